@@ -1,0 +1,1 @@
+"""Spec to flat tables, in ordinary Python. It runs once for a tokenizer; the result is cached."""

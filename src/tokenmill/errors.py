@@ -1,0 +1,35 @@
+"""Every error that tokenmill raises on purpose. A message names the file, the place and the remedy."""
+
+
+class TokenmillError(Exception):
+    """The base of all of them."""
+
+
+class InputError(TokenmillError, ValueError):
+    """A file, text, id or option is wrong."""
+
+
+class UnsupportedError(InputError):
+    """A tokenizer asks for something that cannot be run, or written, exactly."""
+
+
+class LimitError(UnsupportedError):
+    """An input is past one of the limits in docs/limits.md."""
+
+
+class SpecialTokenError(InputError):
+    """The text spells a special token, and the call refuses those."""
+
+    def __init__(self, token: str) -> None:
+        super().__init__(token)
+        self.token = token
+
+    def __str__(self) -> str:
+        return (
+            f"the text spells the special token {self.token!r}; "
+            'pass special="text" to encode it as text, or special="match" to get its id'
+        )
+
+
+class UnknownIdError(InputError):
+    """An id belongs to no token."""

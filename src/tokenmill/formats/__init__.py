@@ -1,0 +1,1 @@
+"""Files to specs, and specs to files."""

@@ -1,0 +1,64 @@
+"""Stages in a row."""
+
+import cython
+from cython.cimports.libc.string import memcpy
+from cython.cimports.tokenmill.kernels.memory import Buffer
+from cython.cimports.tokenmill.kernels.stage import (
+    DIVIDES,
+    OPENS,
+    PASSES,
+    TEXT,
+    Origin,
+    Passage,
+    Seam,
+    Span,
+    Verdict,
+    number_characters,
+)
+
+from tokenmill.tables import Section, start_kernel
+
+
+@cython.final
+@cython.cclass
+class Chain:
+    """A linked list, because a Python list cannot be read without the GIL. Serves one thread."""
+
+    def __init__(self, sections: list[Section]) -> None:
+        if sections:
+            self.first = start_kernel(sections[0])
+            self.rest = Chain(sections[1:])
+
+    def run(self, passage: cython.pointer[Passage]) -> cython.int:
+        if self.first is not None:
+            self.first.run(passage)
+            self.rest.run(passage)
+        return 0
+
+    def judge(self, seam: cython.pointer[Seam]) -> Verdict:
+        if self.first is None:
+            return PASSES
+        verdict = self.first.judge(seam)
+        return self.rest.judge(seam) if verdict == PASSES else verdict
+
+    def divides(self, left: str, right: str) -> bool:
+        """Whether text may be cut between these two characters."""
+        seam = Seam(ord(left), ord(right))
+        return self.judge(cython.address(seam)) == DIVIDES
+
+    def apply(self, text: bytes) -> list[tuple[bytes, list[tuple[int, int]]]]:
+        """The pieces of one short text, each with the characters that each of its bytes came from."""
+        size: cython.size_t = len(text)
+        copy, tracks = Buffer(), Buffer()
+        memcpy(copy.reserve(size), cython.cast(cython.p_char, text), size)
+        origins = cython.cast(cython.pointer[Origin], tracks.reserve(size * cython.sizeof(Origin)))
+        number_characters(copy.data, size, origins, 0)
+        span = Span(0, size, TEXT, OPENS)
+        passage = Passage(copy.data, size, cython.address(span), 1 if size else 0, origins)
+        self.run(cython.address(passage))
+        pieces = []
+        for index in range(passage.count):
+            start, end = passage.spans[index].start, passage.spans[index].end
+            sources = [(passage.origins[at].start, passage.origins[at].end) for at in range(start, end)]
+            pieces.append((passage.text[start:end], sources))
+        return pieces

@@ -1,0 +1,28 @@
+# Compiler builtins, and the few primitives that must be inlined into every kernel.
+
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void* address) noexcept
+    int trailing_zeros "__builtin_ctzll"(uint64_t bits) noexcept
+    int leading_zeros "__builtin_clzll"(uint64_t bits) noexcept
+    int count_ones "__builtin_popcountll"(uint64_t bits) noexcept
+    bint likely(bint condition) noexcept
+    bint unlikely(bint condition) noexcept
+
+cdef inline uint64_t load64(const void* address) noexcept nogil:
+    cdef uint64_t value
+    memcpy(&value, address, 8)
+    return value
+
+cdef inline uint32_t load32(const void* address) noexcept nogil:
+    cdef uint32_t value
+    memcpy(&value, address, 4)
+    return value
+
+cdef inline void store64(void* address, uint64_t value) noexcept nogil:
+    memcpy(address, &value, 8)
+
+cdef inline void store32(void* address, uint32_t value) noexcept nogil:
+    memcpy(address, &value, 4)

@@ -1,0 +1,6 @@
+"""The limits that docs/limits.md states. Input past one is refused with a `LimitError`."""
+
+# A merge packs two ids and a rank into 64 bits.
+LARGEST_ID = (1 << 21) - 2
+MOST_MERGES = (1 << 22) - 2
+TOKENIZER_FILE_BYTES = 512 << 20
