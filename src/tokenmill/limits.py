@@ -5,3 +5,7 @@ LARGEST_ID = (1 << 21) - 2
 MOST_MERGES = (1 << 22) - 2
 TOKENIZER_FILE_BYTES = 512 << 20
 TRIE_NODES = 1 << 25
+# A Unigram lattice packs a token and its length into 32 bits, and a trie node gives 18 to a character.
+SUBWORD_CHARACTERS = (1 << 11) - 1
+UNIGRAM_ALPHABET = 250_000
+UNIGRAM_SCORE = 1e30

@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Sized
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenmill.errors import LimitError
 from tokenmill.kernels.trie_builder import TrieBuilder
+from tokenmill.limits import SUBWORD_CHARACTERS
 
 BYTE_SYMBOLS = 257
 
@@ -24,3 +26,13 @@ def build_symbol_trie(
     ends = sizes.cumsum(dtype=np.uint32)
     rows = np.column_stack([ends - sizes, ends, np.fromiter(values, np.uint32, len(keys))])
     return TrieBuilder(alphabet).build(symbols, rows, len(keys))
+
+
+def check_lengths(tokens: Iterable[str]) -> None:
+    """A model that walks the trie from many places in a word costs up to its longest token at each."""
+    longest = max(tokens, key=len, default="")
+    if len(longest) > SUBWORD_CHARACTERS:
+        raise LimitError(
+            f"the token that starts {longest[:20]!r} is longer than {SUBWORD_CHARACTERS:,} characters; "
+            "make it an added token"
+        )
