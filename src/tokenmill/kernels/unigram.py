@@ -247,7 +247,9 @@ class SingleUnigram(Unigram):
     @cython.exceptval(check=False)
     def restart_totals(self, stops: cython.pointer[Stop], left: cython.size_t) -> cython.void:
         excess: cython.double = stops[0].total
-        for index in range(min(left, cython.cast(cython.size_t, LENGTH_MASK))):
+        reach: cython.size_t = LENGTH_MASK
+        reach = min(reach, left)
+        for index in range(reach):
             if index and stops[index].link >> LENGTH_BITS == self.separator:
                 break
             stops[index].total = cython.cast(cython.float, stops[index].total - excess)
