@@ -1,4 +1,4 @@
-"""The real tokenizers and corpora. Tests that need them skip unless TOKENMILL_TEST_DATA names their folder."""
+"""The real tokenizers and corpora. Tests of them skip unless TOKENMILL_TEST_DATA names their folder."""
 
 import functools
 import json

@@ -1,6 +1,48 @@
 """Train tokenizers, run any `tokenizer.json` or tiktoken encoding exactly, and pack corpora."""
 
-from tokenmill.errors import InputError, LimitError, TokenmillError, UnsupportedError
+from tokenmill.errors import (
+    InputError,
+    LimitError,
+    SpecialTokenError,
+    TokenmillError,
+    UnknownIdError,
+    UnsupportedError,
+)
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "LimitError", "TokenmillError", "UnsupportedError"]
+__all__ = [
+    "Batch",
+    "InputError",
+    "LimitError",
+    "SpecialTokenError",
+    "Tokenizer",
+    "TokenmillError",
+    "UnknownIdError",
+    "UnsupportedError",
+    "load",
+]
+
+# A name is imported when it is first used, so that a program pays only for what it calls.
+_MODULES = {
+    "Batch": "batch",
+    "Tokenizer": "tokenizer",
+    "load": "loading",
+}
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokenmill.batch import Batch
+    from tokenmill.loading import load
+    from tokenmill.tokenizer import Tokenizer
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'tokenmill' has no attribute {name!r}")
+        return globals().setdefault(
+            name, getattr(__import__(f"tokenmill.{_MODULES[name]}", fromlist=[name]), name)
+        )
+
+
+def __dir__() -> list[str]:
+    return __all__

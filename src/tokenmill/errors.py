@@ -33,3 +33,17 @@ class SpecialTokenError(InputError):
 
 class UnknownIdError(InputError):
     """An id belongs to no token."""
+
+
+class naming:
+    """Puts the name of a file before the message of any `InputError` raised in the block."""
+
+    def __init__(self, name: str | None) -> None:
+        self.name = name
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self.name and isinstance(error, InputError):
+            error.args = (f"{self.name}: {error}",)

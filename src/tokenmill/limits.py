@@ -1,8 +1,9 @@
 """The limits that docs/limits.md states. Input past one is refused with a `LimitError`."""
 
-# A merge packs two ids and a rank into 64 bits.
+# Kernels pack an id, or the rank of a merge, into 21 bits.
 LARGEST_ID = (1 << 21) - 2
-MOST_MERGES = (1 << 22) - 2
+MOST_MERGES = (1 << 21) - 2
+MOST_STEPS = 64
 TOKENIZER_FILE_BYTES = 512 << 20
 TRIE_NODES = 1 << 25
 # A Unigram lattice packs a token and its length into 32 bits, and a trie node gives 18 to a character.

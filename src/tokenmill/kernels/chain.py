@@ -13,7 +13,6 @@ from cython.cimports.tokenmill.kernels.stage import (
     Seam,
     Span,
     Verdict,
-    number_characters,
 )
 
 from tokenmill.tables import Section, start_kernel
@@ -28,6 +27,13 @@ class Chain:
         if sections:
             self.first = start_kernel(sections[0])
             self.rest = Chain(sections[1:])
+
+    @staticmethod
+    def of(stages: list[object]) -> Chain:
+        chain = Chain([])
+        if stages:
+            chain.first, chain.rest = stages[0], Chain.of(stages[1:])
+        return chain
 
     def run(self, passage: cython.pointer[Passage]) -> cython.int:
         if self.first is not None:
@@ -52,7 +58,10 @@ class Chain:
         copy, tracks = Buffer(), Buffer()
         memcpy(copy.reserve(size), cython.cast(cython.p_char, text), size)
         origins = cython.cast(cython.pointer[Origin], tracks.reserve(size * cython.sizeof(Origin)))
-        number_characters(copy.data, size, origins, 0)
+        characters: cython.size_t = 0
+        for at in range(size):
+            characters += copy.data[at] & 0xC0 != 0x80 or at == 0
+            origins[at] = Origin(characters - 1, characters)
         span = Span(0, size, TEXT, OPENS)
         passage = Passage(copy.data, size, cython.address(span), 1 if size else 0, origins)
         self.run(cython.address(passage))

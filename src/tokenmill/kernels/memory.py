@@ -16,6 +16,10 @@ from cython.cimports.libc.stdint import uint8_t, uintptr_t
 from cython.cimports.libc.stdlib import calloc, free
 from cython.cimports.libc.string import memcpy
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 # Memory of half this size or more asks for huge pages: first touch costs far less, and so do TLB misses.
 HUGE_PAGE = cython.declare(cython.size_t, 2 << 20)
 
@@ -25,6 +29,13 @@ HUGE_PAGE = cython.declare(cython.size_t, 2 << 20)
 @cython.cclass
 class Buffer:
     """Bytes that grow. `size` counts those in use, and `memoryview(buffer)` shows them."""
+
+    @staticmethod
+    def of_size(size: cython.size_t) -> "Any":
+        """A buffer of `size` zeros, all in use."""
+        buffer = Buffer()
+        buffer.extend(size)
+        return buffer
 
     def __dealloc__(self) -> None:
         if self.pages is None:

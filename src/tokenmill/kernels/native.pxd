@@ -8,8 +8,12 @@ cdef extern from * nogil:
     int trailing_zeros "__builtin_ctzll"(uint64_t bits) noexcept
     int leading_zeros "__builtin_clzll"(uint64_t bits) noexcept
     int count_ones "__builtin_popcountll"(uint64_t bits) noexcept
+    ctypedef uint64_t uint128_t "unsigned __int128"
     bint likely(bint condition) noexcept
     bint unlikely(bint condition) noexcept
+
+cdef extern from "Python.h":
+    bint is_ascii "PyUnicode_IS_ASCII"(object text) noexcept
 
 cdef inline uint64_t load64(const void* address) noexcept nogil:
     cdef uint64_t value

@@ -59,5 +59,3 @@ cdef class Divider(Stage):
     cdef const uint32_t* starts
     cdef const uint32_t* ends
     cdef Py_ssize_t divide(self, const uint8_t* text, size_t size) except -1 nogil
-
-cdef uint32_t number_characters(const uint8_t* text, size_t size, Origin* origins, uint32_t first) noexcept nogil

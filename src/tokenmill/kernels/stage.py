@@ -132,16 +132,3 @@ class Divider(Stage):
             for piece in range(self.divide(passage.text + span.start, span.end - span.start)):
                 self.add_span(span.start + self.starts[piece], span.start + self.ends[piece], TEXT, 0)
         return self.publish_spans(passage)
-
-
-def number_characters(
-    text: cython.pointer[cython.const[uint8_t]],
-    size: cython.size_t,
-    origins: cython.pointer[Origin],
-    first: uint32_t,
-) -> uint32_t:
-    """Give each byte the number of its character, counting from `first`. Returns the next number."""
-    for index in range(size):
-        first += (text[index] & 0xC0) != 0x80 or index == 0
-        origins[index] = Origin(first - 1, first)
-    return first

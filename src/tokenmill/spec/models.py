@@ -57,3 +57,18 @@ def vocab_of(model: Model) -> dict[str, int]:
     if isinstance(model, Unigram):
         return {token: index for index, (token, _) in enumerate(model.vocab)}
     return model.vocab
+
+
+def as_bpe(model: Ranks) -> BPE:
+    """The same ids from a list of merges: every way to make a token from two others, in order of id.
+
+    A token's bytes always merge the same way, so only one of its merges applies and their order is moot.
+    """
+    vocab = model.vocab
+    merges = [
+        (token[:cut], token[cut:])
+        for token in sorted(vocab, key=vocab.__getitem__)
+        for cut in range(1, len(token))
+        if token[:cut] in vocab and token[cut:] in vocab
+    ]
+    return BPE(vocab=vocab, merges=merges, ignore_merges=True)

@@ -1,0 +1,56 @@
+"""Steps to the sections of their kernels."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from tokenmill.compiler.added import compile_added
+from tokenmill.compiler.normalizers import compile_normalizers, compile_prefix
+from tokenmill.compiler.splits import compile_splits
+from tokenmill.compiler.steps import Prefix, Step, is_split
+from tokenmill.kernels.chain import Chain
+from tokenmill.spec import AddedToken
+from tokenmill.spec.normalizers import Replace
+from tokenmill.tables import Section
+
+
+def compile_front(tokens: Sequence[AddedToken], early: list[Step], late: list[Step]) -> list[Section]:
+    """The stages for a `Scanner`: raw added tokens, `early` steps, normalized added tokens, `late` steps."""
+    normalizers = compile_steps(early)
+    raw: dict[int, bytes] = {}
+    normalized: dict[int, bytes] = {}
+    chain = Chain(normalizers)
+    for index, token in enumerate(tokens):
+        if not (token.normalized and normalizers):
+            (normalized if token.normalized else raw)[index] = token.content.encode()
+        elif spelling := b"".join(piece for piece, _ in chain.apply(token.content.encode())):
+            normalized[index] = spelling
+    before, after = (
+        [compile_added(tokens, spellings)] if spellings else [] for spellings in (raw, normalized)
+    )
+    stages = [*before, *normalizers, *after, *compile_steps(late)]
+    if _needs_origins([*early, *late]):
+        stages[0] = {**stages[0], "needs_origins": True}
+    return stages
+
+
+def compile_steps(steps: list[Step]) -> list[Section]:
+    sections = []
+    for kind, run in groupby(
+        filter(None, steps), lambda step: Prefix if isinstance(step, Prefix) else is_split(step)
+    ):
+        group = list(run)
+        if kind is Prefix:
+            sections += [compile_prefix(text, unless_present=True, only_first=first) for text, first in group]
+        else:
+            sections += compile_splits(group) if kind else compile_normalizers(group)
+    return sections
+
+
+def _needs_origins(steps: list[Step]) -> bool:
+    """Whether a prefix for the first piece alone comes after a step that can change which piece that is."""
+    one_for_one = True
+    for step in filter(None, steps):
+        if isinstance(step, Prefix) and step.only_first and not one_for_one:
+            return True
+        one_for_one &= isinstance(step, Replace) and len(step.pattern.string or "") == len(step.content) == 1
+    return False

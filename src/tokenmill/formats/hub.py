@@ -1,0 +1,32 @@
+"""Tokenizer files from the Hugging Face Hub."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError
+
+from tokenmill.encodings import ENCODING_NAMES
+from tokenmill.errors import InputError
+
+# These lie beside a tokenizer and hold its chat template.
+COMPANIONS = ("tokenizer_config.json", "chat_template.jinja")
+
+
+def download(repository: str, revision: str | None, layouts: Sequence[Sequence[str]]) -> list[str]:
+    """The local paths of the first set of files that the repository has."""
+    try:
+        for layout in layouts:
+            with suppress(EntryNotFoundError):
+                paths = [hf_hub_download(repository, name, revision=revision) for name in layout]
+                for name in COMPANIONS:
+                    with suppress(EntryNotFoundError):
+                        hf_hub_download(repository, name, revision=revision)
+                return paths
+        reason = "no tokenizer file could be fetched"
+    except Exception as error:  # The client raises its own errors, its HTTP library's, and OSError.
+        reason = str(error).partition("\n")[0]
+    raise InputError(
+        f"{repository!r} is not a file or a folder, and the Hugging Face Hub did not give it ({reason}); "
+        f"check the name and the network, or use one of {', '.join(ENCODING_NAMES)}"
+    )

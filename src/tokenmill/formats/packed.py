@@ -1,0 +1,21 @@
+"""A spec as MessagePack, for pickles and for the table cache. It can hold any spec."""
+
+import msgspec
+
+from tokenmill.errors import UnsupportedError
+from tokenmill.spec import Spec
+
+VERSION = 1
+
+
+def pack(spec: Spec) -> bytes:
+    return msgspec.msgpack.encode((VERSION, spec))
+
+
+def unpack(data: bytes | memoryview) -> Spec:
+    version, body = msgspec.msgpack.decode(data, type=tuple[int, msgspec.Raw])
+    if version != VERSION:
+        raise UnsupportedError(
+            f"this tokenizer was pickled in format {version}; upgrade tokenmill to open it"
+        )
+    return msgspec.msgpack.decode(body, type=Spec)

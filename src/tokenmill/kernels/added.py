@@ -1,0 +1,229 @@
+"""Finds added tokens: leftmost, then longest. A match that is turned down still uses up its text.
+
+Most text has none, so a vector loop first looks for the few pairs of bytes that a token can start with.
+"""
+
+import cython
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
+from cython.cimports.libc.string import memset
+from cython.cimports.tokenmill.kernels.memory import address_of, size_of
+from cython.cimports.tokenmill.kernels.native import load64, trailing_zeros
+from cython.cimports.tokenmill.kernels.stage import PASSES, TEXT, UNSAFE, Passage, Seam, Span, Stage, Verdict
+from cython.cimports.tokenmill.kernels.trie import ROOT, longest_match
+from cython.cimports.tokenmill.kernels.utf8 import REPLACEMENT, Character, read_character, write_character
+
+from tokenmill.errors import SpecialTokenError
+from tokenmill.tables import Section
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+@cython.final
+@cython.cclass
+class Policy:
+    """What a call does about tokens that are not the model's. Immutable, so threads share one.
+
+    `actions` has a byte for each added token, or none to skip them all. `opening` and `closing` are the
+    32-bit ids that wrap each document. `spell` gives the content of an added token, for errors. `guarded` has
+    a byte for each character of the one document, which must be tracked.
+    """
+
+    def __init__(
+        self,
+        actions: bytes = b"",
+        opening: bytes = b"",
+        closing: bytes = b"",
+        spell: "Callable[[int], str]" = str,
+        guarded: bytes = b"",
+    ) -> None:
+        self.owned, self.spell = (actions, opening, closing, guarded), spell
+        if actions.count(SKIP) < len(actions):
+            self.actions = cython.cast(cython.pointer[uint8_t], address_of(actions))
+        self.guarded = cython.cast(cython.pointer[uint8_t], address_of(guarded))
+        self.opening, self.opening_count = (
+            cython.cast(cython.pointer[uint32_t], address_of(opening)),
+            len(opening) // 4,
+        )
+        self.closing, self.closing_count = (
+            cython.cast(cython.pointer[uint32_t], address_of(closing)),
+            len(closing) // 4,
+        )
+
+
+@cython.final
+@cython.cclass
+class AddedTokens(Stage):
+    def __init__(self, tables: Section) -> None:
+        super().__init__(tables)
+        self.policy = Policy()
+        self.trie = cython.cast(cython.pointer[uint64_t], address_of(tables["trie"]))
+        self.added = cython.cast(cython.pointer[Added], address_of(tables["added"]))
+        self.probes = cython.cast(cython.pointer[uint8_t], address_of(tables["probes"]))
+        self.probe_count = size_of(tables["probes"]) // 4
+        self.openings = cython.cast(cython.pointer[uint8_t], address_of(tables["openings"]))
+        self.joins = cython.cast(cython.pointer[uint8_t], address_of(tables["joins"]))
+        self.word_edges = cython.cast(cython.pointer[uint32_t], address_of(tables["word_edges"]))
+        self.word_edge_count = size_of(tables["word_edges"]) // 4
+        self.space_edges = cython.cast(cython.pointer[uint32_t], address_of(tables["space_edges"]))
+        self.space_edge_count = size_of(tables["space_edges"]) // 4
+
+    def run(self, passage: cython.pointer[Passage]) -> cython.int:
+        if not self.policy.actions or self.next_opening(passage.text, 0, passage.size) == passage.size:
+            return 0
+        self.spans.size = 0
+        for index in range(passage.count):
+            span = passage.spans + index
+            if span.token == TEXT:
+                self.match_span(passage, span)
+            else:
+                self.add_span(span.start, span.end, span.token, span.flags)
+        return self.publish_spans(passage)
+
+    def judge(self, seam: cython.pointer[Seam]) -> Verdict:
+        left, right = cython.declare(uint8_t[4]), cython.declare(uint8_t[4])
+        size = write_character(left, seam.left)
+        write_character(right, seam.right)
+        if _has_pair(self.joins, left[size - 1], right[0]):
+            return UNSAFE
+        # The set of spaces is empty unless some token strips them.
+        return UNSAFE if _contains(self.space_edges, self.space_edge_count, seam.left) else PASSES
+
+    def match_span(
+        self, passage: cython.pointer[cython.const[Passage]], span: cython.pointer[cython.const[Span]]
+    ) -> cython.int:
+        text, flags = passage.text, span.flags
+        at: cython.size_t = span.start
+        done: cython.size_t = span.start
+        spaces_end: cython.size_t = 0
+        while True:
+            start = self.next_opening(text, at, span.end)
+            if start == span.end:
+                return self.add_span(done, span.end, TEXT, flags)
+            match = longest_match(self.trie, ROOT, text + start, span.end - start)
+            at = end = start + max(match.size, 1)
+            if not match.size or not self.admits(passage, span, match.value, start, end):
+                continue
+            added = self.added[match.value]
+            if added.flags & LSTRIP:
+                start = max(done, self.skip_spaces_back(text, done, start))
+            if added.flags & RSTRIP:
+                # The next match may lie in these spaces; they are measured once.
+                end = spaces_end = self.skip_spaces(text, max(end, spaces_end), span.end)
+            if start <= end:
+                self.add_span(done, start, TEXT, flags)
+                if start < end:
+                    self.add_span(start if passage.origins else end, end, added.token, 0)
+                done, flags = end, 0
+
+    def next_opening(
+        self, text: cython.pointer[cython.const[uint8_t]], at: cython.size_t, end: cython.size_t
+    ) -> cython.size_t:
+        """The next place whose two bytes can start a token, or `end`."""
+        flags = cython.declare(uint8_t[32])
+        while at < end:
+            memset(flags, 0, 32)
+            for index in range(self.probe_count):
+                probe = self.probes + 4 * index
+                first, first_mask, second, second_mask = probe[0], probe[1], probe[2], probe[3]
+                for lane in range(32):
+                    differences: uint8_t = (text[at + lane] ^ first) & first_mask | (
+                        text[at + lane + 1] ^ second
+                    ) & second_mask
+                    flags[lane] |= differences == 0
+            if load64(flags) | load64(flags + 8) | load64(flags + 16) | load64(flags + 24):
+                for eight in range(0, 32, 8):
+                    candidates = load64(flags + eight)
+                    while candidates:
+                        place = at + eight + trailing_zeros(candidates) // 8
+                        if place >= end or _has_pair(self.openings, text[place], text[place + 1]):
+                            return min(place, end)
+                        candidates &= candidates - 1
+            at += 32
+        return end
+
+    def admits(
+        self,
+        passage: cython.pointer[cython.const[Passage]],
+        span: cython.pointer[cython.const[Span]],
+        index: uint32_t,
+        start: cython.size_t,
+        end: cython.size_t,
+    ) -> cython.bint:
+        action = self.policy.actions[index]
+        if action == SKIP:
+            return False
+        if action == GUARD:
+            for character in range(passage.origins[start].start, passage.origins[end - 1].end):
+                if self.policy.guarded[character]:
+                    return False
+        if self.added[index].flags & SINGLE_WORD:
+            text, edges, count = passage.text, self.word_edges, self.word_edge_count
+            if start > span.start and _contains(edges, count, _read_back(text, span.start, start).code):
+                return False
+            if end < span.end and _contains(edges, count, read_character(text + end, span.end - end).code):
+                return False
+        if action == REFUSE:
+            with cython.gil:
+                raise SpecialTokenError(self.policy.spell(index))
+        return True
+
+    def skip_spaces(
+        self, text: cython.pointer[cython.const[uint8_t]], at: cython.size_t, end: cython.size_t
+    ) -> cython.size_t:
+        while at < end:
+            character = read_character(text + at, end - at)
+            if not _contains(self.space_edges, self.space_edge_count, character.code):
+                break
+            at += character.size
+        return at
+
+    def skip_spaces_back(
+        self, text: cython.pointer[cython.const[uint8_t]], start: cython.size_t, at: cython.size_t
+    ) -> cython.size_t:
+        while at > start:
+            character = _read_back(text, start, at)
+            if not _contains(self.space_edges, self.space_edge_count, character.code):
+                break
+            at -= character.size
+        return at
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _has_pair(bits: cython.pointer[cython.const[uint8_t]], first: uint32_t, second: uint32_t) -> cython.bint:
+    return bits[first << 5 | second >> 3] >> (second & 7) & 1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _contains(
+    edges: cython.pointer[cython.const[uint32_t]], count: cython.size_t, code: uint32_t
+) -> cython.bint:
+    """`edges` are the sorted code points at which a set starts and stops."""
+    low: cython.size_t = 0
+    while low < count:
+        middle = (low + count) // 2
+        if edges[middle] <= code:
+            low = middle + 1
+        else:
+            count = middle
+    return low & 1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _read_back(
+    text: cython.pointer[cython.const[uint8_t]], start: cython.size_t, end: cython.size_t
+) -> Character:
+    """The last character of `text[start:end]`."""
+    at = end - 1
+    while at > start and end - at < 4 and text[at] & 0xC0 == 0x80:
+        at -= 1
+    character = read_character(text + at, end - at)
+    return character if at + character.size == end else Character(REPLACEMENT, 1)

@@ -1,0 +1,165 @@
+"""The calls that must cost next to nothing on a short text: `encode` and `count`."""
+
+import cython
+from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
+from cython.cimports.cpython.object import PyObject
+from cython.cimports.cpython.ref import Py_INCREF, Py_XDECREF
+from cython.cimports.libc.stdint import uint32_t
+from cython.cimports.tokenmill.kernels.added import Policy
+from cython.cimports.tokenmill.kernels.memory import Buffer
+from cython.cimports.tokenmill.kernels.texts import Cursor, Document, describe
+from cython.cimports.tokenmill.kernels.word_cache import Output
+from cython.cimports.tokenmill.kernels.worker import Pool, Worker
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal, TypeAlias
+
+    Special: TypeAlias = Literal["match", "text", "refuse"] | None
+
+# From these lengths on, a text is encoded without the GIL, and on all cores.
+LONG_TEXT = cython.declare(cython.size_t, 8 << 10)
+HUGE_TEXT = cython.declare(cython.size_t, 256 << 10)
+
+
+@cython.final
+@cython.cclass
+class Mode:
+    """One way to treat special tokens: its workers, and its policies without and with the template."""
+
+    pool = cython.declare(Pool, visibility="readonly")
+    bare = cython.declare(Policy, visibility="readonly")
+    wrapped = cython.declare(Policy, visibility="readonly")
+
+    def __init__(self, pool: Pool, bare: Policy, wrapped: Policy) -> None:
+        self.pool, self.bare, self.wrapped = pool, bare, wrapped
+
+
+@cython.final
+@cython.no_gc
+@cython.cclass
+class Integers:
+    """One int object for each id below `count`, made when it is first needed."""
+
+    memory: Buffer
+    objects: cython.pointer[cython.pointer[PyObject]]
+    count: cython.size_t
+
+    def __init__(self, count: cython.size_t) -> None:
+        self.memory = Buffer()
+        self.objects = cython.cast(cython.pointer[cython.pointer[PyObject]], self.memory.reserve(8 * count))
+        self.count = count
+
+    def __dealloc__(self) -> None:
+        for index in range(self.count):
+            Py_XDECREF(self.objects[index])
+
+    def to_list(self, output: Output, start: cython.size_t, end: cython.size_t) -> list[int]:
+        if not start <= end <= output.values.size // 4:
+            raise IndexError("the range lies outside the ids")
+        return self.listed(cython.cast(cython.pointer[uint32_t], output.values.data) + start, end - start)
+
+    @cython.cfunc
+    def listed(self, ids: cython.pointer[uint32_t], count: cython.size_t) -> list[int]:
+        result = PyList_New(count)
+        objects = self.objects
+        for index in range(count):
+            token = ids[index]
+            if token >= self.count or not objects[token]:
+                number: object = token
+                if token < self.count:
+                    Py_INCREF(number)
+                    objects[token] = cython.cast(cython.pointer[PyObject], number)
+            else:
+                number = cython.cast(object, objects[token])
+            Py_INCREF(number)
+            PyList_SET_ITEM(result, index, number)
+        return result
+
+
+@cython.cclass
+class Encoder:
+    """The compiled base of `Tokenizer`, which supplies `_make_mode`, `_encode_all` and `_count_up_to`."""
+
+    _modes: dict["Special", Mode]
+    _integers = cython.declare(Integers, visibility="readonly")
+
+    def __init__(self, id_count: int) -> None:
+        self._modes, self._integers = {}, Integers(id_count)
+
+    def _mode(self, special: "Special") -> Mode:
+        return self.mode_for(special)
+
+    @cython.final
+    @cython.cfunc
+    def mode_for(self, special: "Special") -> Mode:
+        mode = self._modes.get(special)
+        return self._modes.setdefault(special, self._make_mode(special)) if mode is None else mode
+
+    def encode(
+        self,
+        text: "str | bytes",
+        add_special_tokens: cython.bint = True,
+        *,
+        special: "Special" = None,
+        seed: "int | None" = None,
+    ) -> list[int]:
+        """The ids of a text.
+
+        `add_special_tokens` applies the tokenizer's template. `special` says what to do with special
+        tokens that the text spells: "match" them, encode them as "text", or "refuse". The default is to
+        match, except for rank files. `seed` fixes the choices of BPE dropout.
+
+        >>> tokenmill.load("cl100k_base").encode("hello world")
+        [15339, 1917]
+        """
+        mode = self.mode_for(special)
+        document = cython.declare(Document)
+        describe(text, cython.address(document))
+        if document.length >= HUGE_TEXT or mode.pool.random:
+            output: Output = self._encode_all([text], add_special_tokens, special, seed=seed)
+            return self._integers.to_list(output, 0, output.count)
+        worker = mode.pool.take()
+        try:
+            output = _run(
+                worker, mode.wrapped if add_special_tokens else mode.bare, cython.address(document), False
+            )
+            return self._integers.listed(
+                cython.cast(cython.pointer[uint32_t], output.values.data), output.count
+            )
+        finally:
+            mode.pool.give_back(worker)
+
+    def count(
+        self,
+        text: "str | bytes",
+        add_special_tokens: cython.bint = True,
+        *,
+        special: "Special" = None,
+        limit: "int | None" = None,
+        seed: "int | None" = None,
+    ) -> int:
+        """The length of `encode`, without building it. With `limit`, stops at some number above that."""
+        mode = self.mode_for(special)
+        document = cython.declare(Document)
+        describe(text, cython.address(document))
+        if limit is not None and not mode.pool.random:
+            return self._count_up_to(text, add_special_tokens, special, limit)
+        if document.length >= HUGE_TEXT or mode.pool.random:
+            return self._encode_all([text], add_special_tokens, special, seed=seed, counting=True).count
+        worker = mode.pool.take()
+        try:
+            return _run(
+                worker, mode.wrapped if add_special_tokens else mode.bare, cython.address(document), True
+            ).count
+        finally:
+            mode.pool.give_back(worker)
+
+
+@cython.cfunc
+def _run(worker: Worker, policy: Policy, document: cython.pointer[Document], counting: cython.bint) -> Output:
+    output = worker.own_output
+    output.counting = counting
+    output.count = output.values.size = output.ends.size = 0
+    worker.run(policy, document, Cursor(0, 0), Cursor(1, 0), output, document.length >= LONG_TEXT)
+    return output

@@ -1,0 +1,115 @@
+"""BPE on many short runs of symbols at once.
+
+One run is a chain of steps that each wait for memory. Here every round takes one step in every lane, in three
+loops with no unpredictable branch, so the waits overlap. A place's key is the rank of its merge with the next
+symbol, then the place itself: a lane's smallest key is its lowest rank, leftmost.
+"""
+
+import cython
+from cython.cimports.libc.stdint import uint32_t, uint64_t
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.tokenmill.kernels.native import leading_zeros, load64, trailing_zeros
+from cython.cimports.tokenmill.kernels.pairs import find_merge
+
+NO_MERGE = cython.declare(cython.const[uint32_t], 0xFFFFFFFF)
+
+
+@cython.final
+@cython.cclass
+class Lanes:
+    """If `used` is set, each merge made is marked there, by its slot."""
+
+    def add(
+        self, symbols: cython.pointer[cython.const[uint32_t]], size: cython.size_t
+    ) -> cython.pointer[Lane]:
+        """The caller has left `WIDEST_LANE` places free. Reads whole blocks of `symbols`."""
+        offset = self.filled
+        lane = self.lanes + self.count
+        lane.alive = ~cython.cast(uint64_t, 0) >> (64 - size) if size else 0
+        lane.offset, lane.size = offset, size
+        self.active[self.count] = lane
+        self.count += 1
+        queries = self.queries + self.query_count
+        at: cython.size_t = 0
+        while True:
+            memcpy(self.symbols + offset + at, symbols + at, 4 * BLOCK)
+            memset(self.keys + offset + at, 0xFF, 4 * BLOCK)
+            at += BLOCK
+            if at >= size:
+                break
+        self.filled += at
+        for index in range(1, size):
+            queries[index - 1] = Query(symbols[index], symbols[index - 1], offset + index - 1)
+        self.query_count += max(size, 1) - 1
+        return lane
+
+    def merge(self) -> cython.void:
+        """Merge until no lane can. The caller then reads the lanes, and clears `count` and `filled`."""
+        count, queries = self.count, self.query_count
+        while count:
+            self.answer(queries)
+            count = self.choose(count)
+            queries = self.apply(count)
+        self.query_count = 0
+
+    def answer(self, count: cython.size_t) -> cython.void:
+        pairs = self.pairs
+        for index in range(count):
+            pair, place = load64(self.queries + index), self.queries[index].place
+            merge = find_merge(cython.address(pairs), pair)
+            absent: uint32_t = merge.pair != pair
+            self.keys[place] = merge.rank << PLACE_BITS | place | -absent
+            self.products[place] = merge.product
+
+    def choose(self, count: cython.size_t) -> cython.size_t:
+        """Find each active lane's best merge, and keep the lanes that have one."""
+        kept: cython.size_t = 0
+        for index in range(count):
+            lane = self.active[index]
+            best = _smallest(self.keys + lane.offset)
+            at: uint32_t = BLOCK
+            while at < lane.size:
+                best = min(best, _smallest(self.keys + lane.offset + at))
+                at += BLOCK
+            lane.best = best
+            self.active[kept] = lane
+            kept += best != NO_MERGE
+        return kept
+
+    def apply(self, count: cython.size_t) -> cython.size_t:
+        """Make each active lane's best merge, and ask about the new symbol's neighbours."""
+        asked: cython.size_t = 0
+        one: uint64_t = 1
+        for index in range(count):
+            lane = self.active[index]
+            place: uint32_t = lane.best % PLACES
+            bit = place - lane.offset
+            later = lane.alive >> bit ^ 1
+            earlier = lane.alive & ((one << bit) - 1)
+            right = place + trailing_zeros(later)
+            later &= later - 1
+            lane.alive = earlier | (later | 1) << bit
+            product = self.products[place]
+            if self.used:
+                pair = cython.cast(uint64_t, self.symbols[place]) << 32 | self.symbols[right]
+                self.used[find_merge(cython.address(self.pairs), pair) - self.pairs.merges] = True
+            self.symbols[place] = product
+            self.keys[place] = self.keys[right] = NO_MERGE
+            following = (place + trailing_zeros(later | one << 63)) % PLACES
+            self.queries[asked] = Query(self.symbols[following], product, place)
+            asked += later != 0
+            previous = lane.offset + (63 ^ leading_zeros(earlier | 1))
+            self.queries[asked] = Query(product, self.symbols[previous], previous)
+            asked += earlier != 0
+        return asked
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _smallest(keys: cython.pointer[cython.const[uint32_t]]) -> uint32_t:
+    best: uint32_t = NO_MERGE
+    for index in range(BLOCK):
+        best = min(best, keys[index])
+    return best

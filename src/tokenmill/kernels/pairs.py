@@ -1,0 +1,97 @@
+"""The merges of a BPE model, in a perfect hash table: a lookup is two reads and no branch.
+
+Pairs fall into small buckets. Each bucket has a pilot, a number chosen so that its pairs land in free slots.
+"""
+
+import cython
+from cython.cimports.libc.stdint import uint8_t, uint16_t, uint32_t, uint64_t
+from cython.cimports.libc.string import memset
+from cython.cimports.tokenmill.kernels.memory import Buffer, address_of, size_of
+from cython.cimports.tokenmill.kernels.words import random_seed
+
+from tokenmill.tables import Section
+
+PAIRS_PER_BUCKET = 3
+
+
+def open_pairs(tables: Section) -> Pairs:
+    return Pairs(
+        cython.cast(cython.pointer[Merge], address_of(tables["merges"])),
+        cython.cast(cython.pointer[uint16_t], address_of(tables["pilots"])),
+        tables["multiplier"],
+        size_of(tables["pilots"]) // 2,
+        size_of(tables["merges"]) // cython.sizeof(Merge),
+    )
+
+
+def store_pairs(rows: object) -> Section:
+    """The tables for an array of `Merge` rows, no two of which have the same pair."""
+    merges = cython.cast(cython.pointer[Merge], address_of(rows))
+    count: cython.size_t = size_of(rows) // cython.sizeof(Merge)
+    while True:
+        slots, pilots = Buffer(), Buffer()
+        size = (count + count // 8 + 1) * cython.sizeof(Merge)
+        memset(slots.extend(size), 0xFF, size)
+        pilots.extend(2 * (count // PAIRS_PER_BUCKET + 1))
+        tables = {"merges": slots, "pilots": pilots, "multiplier": random_seed().low | 1}
+        if _fill(open_pairs(tables), merges, count):
+            return tables
+
+
+@cython.cfunc
+@cython.exceptval(-1, check=False)
+def _fill(pairs: Pairs, merges: cython.pointer[Merge], count: cython.size_t) -> cython.bint:
+    """Place the largest buckets first. False if this multiplier leaves one without a pilot."""
+    memory = Buffer()
+    sizes = cython.cast(
+        cython.pointer[uint32_t], memory.reserve(4 * (2 * pairs.bucket_count + count) + pairs.slot_count)
+    )
+    heads = sizes + pairs.bucket_count
+    links = heads + pairs.bucket_count  # Each bucket is a list of indexes plus one.
+    taken = cython.cast(cython.pointer[uint8_t], links + count)
+    largest: uint32_t = 0
+    for index in range(count):
+        bucket = bucket_of(cython.address(pairs), merges[index].pair)
+        links[index], heads[bucket] = heads[bucket], index + 1
+        sizes[bucket] += 1
+        largest = max(largest, sizes[bucket])
+    members = cython.declare(Merge[32])
+    if largest > 32:
+        return False
+    for size in range(largest, 0, -1):
+        for bucket in range(pairs.bucket_count):
+            if sizes[bucket] == size:
+                link = heads[bucket]
+                for index in range(size):
+                    members[index], link = merges[link - 1], links[link - 1]
+                if not _place(cython.address(pairs), bucket, members, size, taken):
+                    return False
+    return True
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _place(
+    pairs: cython.pointer[Pairs],
+    bucket: uint64_t,
+    members: cython.pointer[Merge],
+    size: cython.size_t,
+    taken: cython.pointer[uint8_t],
+) -> cython.bint:
+    slots = cython.declare(uint64_t[32])
+    for pilot in range(1 << 16):
+        placed: cython.size_t = 0
+        while placed < size:
+            slots[placed] = slot_of(pairs, members[placed].pair, pilot)
+            if taken[slots[placed]]:
+                break
+            taken[slots[placed]] = True
+            placed += 1
+        if placed == size:
+            cython.cast(cython.pointer[uint16_t], pairs.pilots)[bucket] = pilot
+            for index in range(size):
+                cython.cast(cython.pointer[Merge], pairs.merges)[slots[index]] = members[index]
+            return True
+        for index in range(placed):
+            taken[slots[index]] = False
+    return False

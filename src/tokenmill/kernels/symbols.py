@@ -1,0 +1,138 @@
+"""A word to the symbols that BPE starts from.
+
+By definition those are its bytes, or its characters. The quick way looks each character up in a table, which
+for a byte-level model holds what the character's own bytes merge into: see `compiler/bpe_starts.py`.
+"""
+
+import cython
+from cython.cimports.libc.stdint import uint8_t, uint32_t
+from cython.cimports.libc.string import memcpy
+from cython.cimports.tokenmill.kernels.memory import Buffer, address_of, size_of
+from cython.cimports.tokenmill.kernels.utf8 import read_character
+from cython.cimports.tokenmill.kernels.words import Lookup, WordTable
+
+from tokenmill.errors import InputError
+from tokenmill.tables import Section, part_of
+
+NO_SYMBOL = cython.declare(cython.const[uint32_t], 0xFFFFFFFF)
+EDGE = cython.declare(cython.const[uint32_t], 1)  # The group of a word's ends.
+
+
+@cython.final
+@cython.cclass
+class Speller:
+    """Appends to `symbols` and, when `locating`, the bytes that each one counts for to `widths`."""
+
+    def __init__(self, tables: Section, locating: cython.bint) -> None:
+        self.locating = locating
+        self.starts = cython.cast(cython.pointer[Start], address_of(tables["starts"]))
+        self.start_count = 0 if locating else size_of(tables["starts"]) // cython.sizeof(Start)
+        self.groups = cython.cast(cython.pointer[uint32_t], address_of(tables["groups"]))
+        self.byte_symbols = cython.cast(cython.pointer[uint32_t], address_of(tables["byte_symbols"]))
+        self.byte_level, self.fuses_unknown = tables["byte_level"], tables["fuses_unknown"]
+        self.letters = WordTable(part_of(tables, "letters"))
+        self.prefix, self.prefix_size = address_of(tables["prefix"]), size_of(tables["prefix"])
+        self.suffix, self.suffix_size = address_of(tables["suffix"]), size_of(tables["suffix"])
+        self.unknown, self.missing_unknown = tables["unknown"], tables.get("missing_unknown")
+        self.symbols, self.widths, self.letter = Buffer(), Buffer(), Buffer()
+
+    def spell(self, word: cython.pointer[cython.const[uint8_t]], size: cython.size_t) -> cython.int:
+        out = cython.cast(cython.pointer[uint32_t], self.symbols.reserve(self.symbols.size + 4 * size))
+        starts, groups, start_count = self.starts, self.groups, self.start_count
+        count: cython.size_t = self.symbols.size // 4
+        at: cython.size_t = 0
+        previous: uint32_t = EDGE
+        while at < size:
+            character = read_character(word + at, size - at)
+            if character.code >= start_count:
+                break
+            start, end = starts + character.code, at + character.size
+            following = groups[word[end]] if end < size else EDGE
+            if start.unsafe_after & previous | start.unsafe_before & following:
+                while at < end and self.byte_symbols[word[at]] != NO_SYMBOL:
+                    out[count] = self.byte_symbols[word[at]]
+                    count, at = count + 1, at + 1
+                if at < end:
+                    break
+            else:
+                out[count], out[count + 1] = start.first, start.second
+                count += 1 + (start.second != NO_SYMBOL)
+            previous, at = groups[word[end - 1]], end
+        else:
+            self.symbols.size = 4 * count
+            return 0
+        return self.spell_bytes(word, size) if self.byte_level else self.spell_letters(word, size)
+
+    def spell_bytes(self, word: cython.pointer[cython.const[uint8_t]], size: cython.size_t) -> cython.int:
+        """A byte that the vocabulary lacks is dropped."""
+        if self.locating:
+            widths = cython.cast(cython.pointer[uint32_t], self.widths.extend(4 * size))
+            for index in range(size):
+                widths[index] = 1
+        out = cython.cast(cython.pointer[uint32_t], self.symbols.reserve(self.symbols.size + 4 * size))
+        count: cython.size_t = self.symbols.size // 4
+        for index in range(size):
+            out[count] = self.byte_symbols[word[index]]
+            count += out[count] != NO_SYMBOL
+        self.symbols.size = 4 * count
+        return 0
+
+    def spell_letters(self, word: cython.pointer[cython.const[uint8_t]], size: cython.size_t) -> cython.int:
+        """Each character with its affixes, or else its bytes, or else the unknown token, or else nothing.
+
+        As in tokenizers, an unknown token waits until the next known character, even past fallback bytes.
+        """
+        lookup = cython.declare(Lookup)
+        waiting: cython.size_t = 0
+        at: cython.size_t = 0
+        while at < size:
+            width = read_character(word + at, size - at).size
+            prefix_size: cython.size_t = self.prefix_size if at else 0
+            suffix_size: cython.size_t = self.suffix_size if at + width == size else 0
+            lookup.size = prefix_size + width + suffix_size
+            letter = cython.cast(cython.pointer[uint8_t], self.letter.reserve(lookup.size))
+            memcpy(letter, self.prefix, prefix_size)
+            memcpy(letter + prefix_size, word + at, width)
+            memcpy(letter + prefix_size + width, self.suffix, suffix_size)
+            lookup.word = letter
+            at += width
+            self.letters.find(cython.address(lookup), 1)
+            if lookup.values:
+                self.add(self.unknown, waiting)
+                self.add(lookup.values[0], width)
+                waiting = 0
+            elif _has_every(self.byte_symbols, letter, lookup.size):
+                for index in range(lookup.size):
+                    self.add(self.byte_symbols[letter[index]], 1)
+            elif self.missing_unknown is not None:
+                with cython.gil:
+                    raise InputError(
+                        f"the text needs the unknown token {self.missing_unknown!r}; add it to the vocabulary"
+                    )
+            elif self.unknown != NO_SYMBOL:
+                if not self.fuses_unknown:
+                    self.add(self.unknown, waiting)
+                    waiting = 0
+                waiting += width
+        return self.add(self.unknown, waiting)
+
+    def add(self, symbol: uint32_t, width: cython.size_t) -> cython.int:
+        if width:
+            cython.cast(cython.pointer[uint32_t], self.symbols.extend(4))[0] = symbol
+            if self.locating:
+                cython.cast(cython.pointer[uint32_t], self.widths.extend(4))[0] = width
+        return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _has_every(
+    byte_symbols: cython.pointer[cython.const[uint32_t]],
+    text: cython.pointer[cython.const[uint8_t]],
+    size: cython.size_t,
+) -> cython.bint:
+    for index in range(size):
+        if byte_symbols[text[index]] == NO_SYMBOL:
+            return False
+    return True

@@ -1,0 +1,122 @@
+"""From what a user names to a tokenizer. A file that was loaded before is only hashed, not parsed."""
+
+from __future__ import annotations
+
+import os
+
+from xxhash import xxh3_128
+
+from tokenmill.encodings import ENCODING_NAMES
+from tokenmill.errors import InputError, LimitError
+from tokenmill.limits import TOKENIZER_FILE_BYTES
+from tokenmill.program import Program
+from tokenmill.tables import cache
+from tokenmill.tokenizer import DEFAULT_CACHE_BYTES, Tokenizer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from tokenmill.spec import Spec
+
+# The sets of files that a folder or a Hub repository may hold a tokenizer in, best first.
+LAYOUTS = (("tokenizer.json",),)
+FILE_SUFFIXES = (".json", ".tiktoken", ".model", ".txt")
+
+
+def load(
+    source: str | os.PathLike[str],
+    *,
+    pattern: str | None = None,
+    special_tokens: Mapping[str, int] | None = None,
+    revision: str | None = None,
+    cache_bytes: int = DEFAULT_CACHE_BYTES,
+) -> Tokenizer:
+    """Open a bundled encoding, a tokenizer file, a folder that holds one, or a Hugging Face Hub id.
+
+    `pattern` and `special_tokens` complete a rank file, and `revision` picks a version on the Hub.
+    `cache_bytes` bounds each thread's cache of words.
+
+    >>> load("cl100k_base").count("hello world")
+    2
+    """
+    options = repr((pattern, special_tokens and [*special_tokens.items()]))
+    if isinstance(source, str) and source in ENCODING_NAMES:
+        name = source
+
+        def read_bundled() -> Spec:
+            from tokenmill.formats import reading
+
+            return reading.read_bundled(name, pattern, special_tokens)
+
+        return Tokenizer(
+            Program.open(cache.key_of(name, options), read_bundled, name), cache_bytes=cache_bytes
+        )
+    paths = _locate(source, revision)
+    try:
+        # A pipe can be read only once.
+        key = cache.key_of(*map(_digest, paths), options) if all(map(os.path.isfile, paths)) else None
+        image = key and cache.fetch(key)
+        program = Program(key, image) if key and image else _compile(paths, options, pattern, special_tokens)
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename or paths[0]}: {error.strerror}") from error
+    return Tokenizer(program, cache_bytes=cache_bytes, folder=os.path.dirname(os.path.abspath(paths[0])))
+
+
+def _locate(source: str | os.PathLike[str], revision: str | None) -> list[str]:
+    path = os.path.expanduser(source)
+    if os.path.isdir(path):
+        for layout in LAYOUTS:
+            paths = [os.path.join(path, name) for name in layout]
+            if all(map(os.path.exists, paths)):
+                return paths
+        raise InputError(f"{path} has no tokenizer.json; name the tokenizer's file or its folder")
+    if os.path.exists(path):
+        return [path]
+    if not isinstance(source, str) or _looks_like_a_path(source):
+        raise InputError(
+            f"{path} does not exist; name a tokenizer file, its folder, or one of {', '.join(ENCODING_NAMES)}"
+        )
+    from tokenmill.formats.hub import download
+
+    return download(source, revision, LAYOUTS)
+
+
+def _looks_like_a_path(source: str) -> bool:
+    owner, _, name = source.partition("/")
+    return (
+        not owner[:1].isalnum()
+        or source.lower().endswith((*FILE_SUFFIXES, "/"))
+        or any(mark in source for mark in "\\: ")
+        or "/" in name
+        or os.path.exists(owner)
+    )
+
+
+def _digest(path: str) -> bytes:
+    digest, block = xxh3_128(), memoryview(bytearray(256 << 10))
+    with open(path, "rb", buffering=0) as file:
+        _check_size(path, os.fstat(file.fileno()).st_size)
+        while size := file.readinto(block):
+            digest.update(block[:size])
+    return digest.digest()
+
+
+def _check_size(path: str, size: int) -> None:
+    if size > TOKENIZER_FILE_BYTES:
+        raise LimitError(f"{path} is over {TOKENIZER_FILE_BYTES >> 20} MiB, too large for a tokenizer file")
+
+
+def _compile(
+    paths: list[str], options: str, pattern: str | None, special_tokens: Mapping[str, int] | None
+) -> Program:
+    """The key comes from the very bytes that are compiled, in case a file changed since it was hashed."""
+    from tokenmill.formats.reading import read_files
+
+    files = {}
+    for path in paths:
+        with open(path, "rb") as file:
+            files[path] = file.read(os.fstat(file.fileno()).st_size or TOKENIZER_FILE_BYTES + 1)
+        _check_size(path, len(files[path]))
+    key = cache.key_of(*(xxh3_128(data).digest() for data in files.values()), options)
+    return Program.open(key, lambda: read_files(files, pattern, special_tokens), paths[0])

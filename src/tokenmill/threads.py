@@ -1,0 +1,51 @@
+"""Work on all cores. Threads last for one call, so a fork finds none."""
+
+from __future__ import annotations
+
+import os
+
+from tokenmill.errors import InputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+
+def thread_count(threads: int | None) -> int:
+    """The number asked for, or else the cores that this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if threads < 1:
+        raise InputError(f"threads must be at least 1, not {threads}")
+    return threads
+
+
+def share_jobs(job_count: int, threads: int | None, work: Callable[[Iterator[int]], None]) -> None:
+    """Call `work` once in each thread, this one included, with one shared iterator over the jobs' numbers.
+
+    After an error or Ctrl-C no further job starts. The first error is raised.
+    """
+    jobs = iter(range(job_count))
+    helper_count = min(thread_count(threads), job_count) - 1
+    if helper_count < 1:
+        work(jobs)
+        return
+    from threading import Thread
+
+    errors: list[BaseException] = []
+
+    def work_or_stop() -> None:
+        try:
+            work(jobs)
+        except BaseException as error:
+            errors.append(error)
+            max(jobs, default=0)  # Takes all that are left.
+
+    helpers = [Thread(target=work_or_stop, daemon=True) for _ in range(helper_count)]
+    for helper in helpers:
+        helper.start()
+    work_or_stop()
+    for helper in helpers:
+        helper.join()
+    if errors:
+        raise errors[0]

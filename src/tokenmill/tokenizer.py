@@ -1,0 +1,195 @@
+"""The public object."""
+
+from __future__ import annotations
+
+from tokenmill.batch import Batch, encode_all
+from tokenmill.errors import InputError
+from tokenmill.kernels.added import MATCH, REFUSE, SKIP, Policy  # type: ignore[attr-defined]
+from tokenmill.kernels.encoder import Encoder, Mode
+from tokenmill.kernels.scanner import Scanner
+from tokenmill.kernels.texts import Texts
+from tokenmill.kernels.worker import Pool, Worker
+from tokenmill.program import Program
+from tokenmill.tables import cache, start_kernel
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import os
+    from collections.abc import Iterable
+    from typing import Any
+
+    from tokenmill.kernels.decoder import Decoder
+    from tokenmill.kernels.encoder import Special
+    from tokenmill.kernels.word_cache import Output
+    from tokenmill.spec import Spec
+
+DEFAULT_CACHE_BYTES = 60 << 20
+LARGEST_CACHE_BYTES = 4 << 30
+ACTIONS = {"match": MATCH, "text": SKIP, "refuse": REFUSE}
+
+
+class Tokenizer(Encoder):
+    """Text to ids and back. Immutable, picklable, and safe across threads and fork.
+
+    Get one from `tokenmill.load` or `tokenmill.train`.
+    """
+
+    _program: Program
+    _cache_bytes: int
+    _folder: str | None
+    _decoder: Decoder
+    _memo: dict[Any, Any]
+
+    def __init__(
+        self, program: Program, *, cache_bytes: int = DEFAULT_CACHE_BYTES, folder: str | None = None
+    ) -> None:
+        if not 0 <= cache_bytes <= LARGEST_CACHE_BYTES:
+            raise InputError(f"cache_bytes must be from 0 to {LARGEST_CACHE_BYTES:,}")
+        super().__init__(program.facts["vocab_size"])
+        decoder = start_kernel(program.image["decoder"])
+        vars(self).update(
+            _program=program, _cache_bytes=cache_bytes, _folder=folder, _decoder=decoder, _memo={}
+        )
+
+    @classmethod
+    def from_spec(cls, spec: Spec, *, cache_bytes: int = DEFAULT_CACHE_BYTES) -> Tokenizer:
+        from tokenmill.formats.packed import pack
+
+        return cls(Program.open(cache.key_of(pack(spec)), lambda: spec), cache_bytes=cache_bytes)
+
+    @property
+    def spec(self) -> Spec:
+        """The definition. It is shared: leave its vocabulary and merges unchanged."""
+        return self._program.spec
+
+    def encode_batch(
+        self,
+        texts: Iterable[str | bytes] | Texts,
+        add_special_tokens: bool = True,
+        *,
+        special: Special = None,
+        threads: int | None = None,
+        seed: int | None = None,
+    ) -> Batch:
+        """`encode` for each text, on all cores unless `threads` says otherwise."""
+        return Batch(self._encode_all(texts, add_special_tokens, special, threads, seed), self._integers)
+
+    def count_batch(
+        self,
+        texts: Iterable[str | bytes] | Texts,
+        add_special_tokens: bool = True,
+        *,
+        special: Special = None,
+        threads: int | None = None,
+        seed: int | None = None,
+    ) -> list[int]:
+        """`count` for each text, on all cores unless `threads` says otherwise."""
+        output = self._encode_all(texts, add_special_tokens, special, threads, seed, counting=True)
+        ends = memoryview(output.ends).cast("q").tolist()
+        return list(map(int.__sub__, ends[1:], ends))
+
+    def pre_tokenize(self, text: str | bytes, *, special: Special = None) -> list[str]:
+        """The added tokens and the normalized words of a text. No token spans two of them."""
+        from tokenmill.kernels.word_list import list_words
+
+        return list_words(self._program.word_stages(), self._mode(special).bare, text)
+
+    def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> str:
+        """The text of some ids. Bytes that are not UTF-8 become U+FFFD."""
+        return self._decoder.decode(ids, skip_special_tokens)
+
+    def decode_bytes(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> bytes:
+        """The bytes of some ids, valid UTF-8 or not."""
+        return self._decoder.decode_bytes(ids, skip_special_tokens)
+
+    def decode_batch(self, batch: Iterable[Iterable[int]], *, skip_special_tokens: bool = False) -> list[str]:
+        return [self._decoder.decode(ids, skip_special_tokens) for ids in batch]
+
+    @property
+    def vocab_size(self) -> int:
+        """One more than the largest id."""
+        return int(self._program.facts["vocab_size"])
+
+    def get_vocab(self) -> dict[str, int]:
+        """Every token with its id. Byte-level tokens are spelled with "Ġ" for a space, and so on."""
+        from tokenmill.spec.models import vocab_of
+
+        return vocab_of(self.spec.model) | {token.content: token.id for token in self.spec.added_tokens}
+
+    def token_to_id(self, token: str) -> int | None:
+        if "ids" not in self._memo:
+            self._memo["ids"] = self.get_vocab()
+        ids: dict[str, int] = self._memo["ids"]
+        return ids.get(token)
+
+    def id_to_token(self, id: int) -> str | None:
+        if "tokens" not in self._memo:
+            self._memo["tokens"] = {id: token for token, id in self.get_vocab().items()}
+        tokens: dict[int, str] = self._memo["tokens"]
+        return tokens.get(id)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `tokenizer.json`, at `path` or in it if it is a folder."""
+        from tokenmill.formats.writing import save
+
+        save(self.spec, path)
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer of {self.vocab_size:,} ids>"
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a Tokenizer is immutable")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _restore, (bytes(self._program.facts["spec"]), self._cache_bytes)
+
+    def _scanner(self) -> Scanner:
+        """A new scanner, to find seams with."""
+        return Scanner(self._program.encoder(literal=False, hiding=False)[0])
+
+    def _make_mode(self, special: Special) -> Mode:
+        if special is None:
+            return self._mode(self._program.facts["default_special"])
+        if special not in ACTIONS:
+            raise InputError(f'special must be "match", "text" or "refuse", not {special!r}')
+        actions = bytes(self._program.facts["is_special"]).replace(b"\1", bytes([ACTIONS[special]]))
+        return self._mode_with(actions, hiding=special != "match")
+
+    def _mode_with(self, actions: bytes, *, hiding: bool) -> Mode:
+        """A mode with an action for each added token. If `hiding`, the model produces no special token."""
+        program, cache_bytes = self._program, self._cache_bytes
+        front, back, model = program.encoder(literal=False, hiding=hiding)
+        new_pool = Pool(lambda: Worker(front, back, model, cache_bytes), model.get("random", False))
+        pool = self._memo.setdefault(("pool", id(model)), new_pool)
+
+        def spell(index: int) -> str:
+            return program.spec.added_tokens[index].content
+
+        opening, closing = bytes(program.facts["opening"]), bytes(program.facts["closing"])
+        return Mode(pool, Policy(actions, spell=spell), Policy(actions, opening, closing, spell))
+
+    def _encode_all(
+        self,
+        texts: Iterable[str | bytes] | Texts,
+        add_special_tokens: bool,
+        special: Special,
+        threads: int | None = None,
+        seed: int | None = None,
+        counting: bool = False,
+    ) -> Output:
+        mode = self._mode(special)
+        policy = mode.wrapped if add_special_tokens else mode.bare
+        return encode_all(
+            mode.pool, policy, texts if isinstance(texts, Texts) else Texts(texts), threads, counting, seed
+        )
+
+
+def _restore(packed: bytes, cache_bytes: int) -> Tokenizer:
+    """Pickles name this function, so it keeps its name and place."""
+
+    def unpack() -> Spec:
+        from tokenmill.formats import packed as packed_format
+
+        return packed_format.unpack(packed)
+
+    return Tokenizer(Program.open(cache.key_of(packed), unpack), cache_bytes=cache_bytes)
