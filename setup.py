@@ -31,7 +31,7 @@ kernels = [
     Extension(
         f"tokenmill.kernels.{path.stem}",
         [path.as_posix()],
-        extra_compile_args=[*OPTIMIZATION, *BASELINE, *SANITIZERS],
+        extra_compile_args=[*OPTIMIZATION, *BASELINE, "-Wno-sign-compare", *SANITIZERS],
         extra_link_args=SANITIZERS,
     )
     for path in sorted(Path("src/tokenmill/kernels").glob("[a-z]*.py"))

@@ -7,6 +7,7 @@ cdef enum:
     WIDEST_LANE = 64
     PLACE_BITS = 11
     PLACES = 1 << PLACE_BITS
+    MOST_LANES = PLACES >> 4  # A lane takes at least a block.
 
 cdef struct Lane:
     uint64_t alive  # Bit `i` is set while place `offset + i` holds a symbol.
@@ -26,8 +27,8 @@ cdef class Lanes:
     cdef uint32_t symbols[PLACES + 1]
     cdef uint32_t products[PLACES]
     cdef Query queries[PLACES]
-    cdef Lane lanes[PLACES // BLOCK]
-    cdef Lane* active[PLACES // BLOCK]
+    cdef Lane lanes[MOST_LANES]
+    cdef Lane* active[MOST_LANES]
     cdef Pairs pairs
     cdef uint8_t* used
     cdef size_t count

@@ -167,14 +167,14 @@ class Scanner:
         passage = Passage(self.text.data, self.text.size, cython.NULL, 0, origins)
         self.window.publish_spans(cython.address(passage))
         self.chain.run(cython.address(passage))
-        whole = cython.declare(uint32_t[2])
+        zero: uint32_t = 0
         for index in range(passage.count):
             span = passage.spans + index
             if span.token == TEXT:
-                whole[0], whole[1] = 0, span.end - span.start
-                words = Words(passage.text + span.start, whole, whole + 1, 1)
+                size: uint32_t = span.end - span.start
+                words = Words(passage.text + span.start, cython.address(zero), cython.address(size), 1)
                 if self.divider is not None:
-                    words.count = self.divider.divide(words.text, whole[1])
+                    words.count = self.divider.divide(words.text, size)
                     words.starts, words.ends = self.divider.starts, self.divider.ends
                 sink.add_words(cython.address(words))
             elif span.token == DOCUMENT_END:
