@@ -5,8 +5,10 @@ from cython.cimports.libc.stdint import uint8_t, uint32_t
 from cython.cimports.tokenmill.kernels.finder import Finder
 from cython.cimports.tokenmill.kernels.memory import address_of, size_of
 from cython.cimports.tokenmill.kernels.stage import (
+    OPENS,
     PASSES,
     UNSAFE,
+    Origin,
     Passage,
     Rewriter,
     Seam,
@@ -48,7 +50,25 @@ class Replacer(Rewriter):
             self.keep(passage, done, span.start + self.finder.starts[index])
             done = span.start + self.finder.ends[index]
             self.emit(passage, self.content, self.content_size, done - (done > span.start))
+            if done == span.start and passage.origins:
+                self.place_at_start(passage, span)
         return self.keep(passage, done, span.end)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def place_at_start(
+        self, passage: cython.pointer[cython.const[Passage]], span: cython.pointer[cython.const[Span]]
+    ) -> cython.void:
+        """Content that comes before all of a span stands for no characters, where the span first started."""
+        place = passage.origins[span.start].start
+        if span.flags & OPENS:
+            place = 0
+        elif span.start:
+            place = passage.origins[span.start - 1].end
+        end = cython.cast(cython.pointer[Origin], self.origins.data + self.origins.size)
+        for index in range(self.content_size):
+            (end - 1 - index)[0] = Origin(place, place)
 
     @cython.cfunc
     @cython.nogil

@@ -14,6 +14,9 @@ REFUSED_ESCAPES = {
     "g": "a subroutine call",
     "K": "a moved match start",
 }
+# Characters that stand for themselves in a class and start no range. Large classes are mostly these.
+PLAIN_MEMBERS = r"(?:[^][\\&~\-\ud800-\udfff](?!-))+"
+STEPS_IN_A_MEMBER = 10
 SURROGATES = range(0xD800, 0xE000)
 
 
@@ -48,7 +51,7 @@ class ClassParser(Reader):
             ranges = characters(f"{self.dialect} {spelling}")
         except KeyError:
             raise self.unsupported(f"the property {spelling!r}") from None
-        self.count_ranges(len(ranges))
+        self.spend(len(ranges))
         return ranges
 
     def property_set(self, name: str, negated: bool, bracketed: bool) -> Ranges:
@@ -63,11 +66,12 @@ class ClassParser(Reader):
         if "i" not in self.flags:
             return ranges
         groups = case_groups(self.dialect)
-        if sum(last + 1 - first for first, last in ranges) < len(groups):
+        size = sum(last + 1 - first for first, last in ranges)
+        if size < len(groups):
             letters = [chr(code) for first, last in ranges for code in range(first, last + 1)]
         else:
             letters = [letter for letter in groups if contains(ranges, ord(letter))]
-        self.count_ranges(min(len(groups), len(letters) + len(ranges)))
+        self.spend(2 * min(len(groups), size) + len(ranges))
         return union(ranges, ranges_of({other for letter in letters for other in groups.get(letter, "")}))
 
     def escaped_set(self, bracketed: bool) -> Ranges | None:
@@ -88,7 +92,7 @@ class ClassParser(Reader):
         while not self.takes("]"):
             operator = self.operators[self.take() + self.take()]
             ranges = operator(self.negated(ranges, False), self.negated(self.members(None), False))
-            self.count_ranges(len(ranges))
+            self.spend(len(ranges))
         self.depth -= 1
         return ranges, negated
 
@@ -97,8 +101,9 @@ class ClassParser(Reader):
         if first and self.sees("-") and not self.sees("-]"):
             raise self.unsupported("a range from a bare `]`")
         while not self.sees("]", *self.operators):
-            sets.append(self.member())
-            self.count_ranges(len(sets[-1]))
+            plain = self.match(PLAIN_MEMBERS)
+            sets.append(ranges_of(plain[0]) if plain else self.member())
+            self.spend(STEPS_IN_A_MEMBER + len(sets[-1]))
         if not sets:
             raise self.unsupported("a class operator with nothing on one side")
         return union(*sets)

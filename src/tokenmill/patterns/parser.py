@@ -14,11 +14,11 @@ from tokenmill.patterns.tree import (
     Choice,
     Node,
     Repeat,
-    SearchStart,
     Series,
     between,
     can_be_empty,
     choice,
+    is_empty_last,
     literal,
     one_of,
     series,
@@ -44,6 +44,7 @@ REFUSED_GROUPS = {
     "?P=": "a back-reference",
     "?P>": "a subroutine call",
 }
+STEPS_IN_AN_ATOM = 30
 Bounds = tuple[int, int | None]
 
 
@@ -67,6 +68,7 @@ class Parser(ClassParser):
     def alternatives(self) -> Node:
         items = [self.branch()]
         while self.takes("|"):
+            self.spend(STEPS_IN_AN_ATOM)
             items.append(self.branch())
         return choice(*items)
 
@@ -74,6 +76,7 @@ class Parser(ClassParser):
         items = []
         while self.skip_comments() and not self.sees("|", ")"):
             start = self.place
+            self.spend(STEPS_IN_AN_ATOM)
             item = self.atom()
             if isinstance(item, Characters):
                 self.spellings.setdefault(item.ranges, self.regex[start : self.place])
@@ -86,7 +89,7 @@ class Parser(ClassParser):
         while self.match(r"\(\?#(?:[^\\)]|\\.)*\)") or (
             spaced and self.match(rf"{self.ignored_space}|#[^\n]*")
         ):
-            pass
+            self.spend(2)
         return not self.at_end()
 
     def atom(self) -> Node:
@@ -103,7 +106,8 @@ class Parser(ClassParser):
             raise self.invalid("there is nothing to repeat")
         if (ranges := self.escaped_set(bracketed=False)) is not None:
             return Characters(ranges)
-        return self.anchor() or self.shared_escape() or self.letter(self.character())
+        start = self.place
+        return self.anchor() or self.shared_escape() or self.letter(self.character(), start)
 
     def shared_escape(self) -> Node | None:
         if found := self.match(r"\\([bB])"):
@@ -117,7 +121,7 @@ class Parser(ClassParser):
         ranges = self.folded(ranges)
         return Characters(complement(ranges) if negated else ranges)
 
-    def letter(self, character: str) -> Node:
+    def letter(self, character: str, start: int) -> Node:
         return Characters(self.folded(ranges_of(character)))
 
     def bounds(self) -> Bounds | None:
@@ -135,10 +139,14 @@ class Parser(ClassParser):
         return None
 
     def repeat(self, item: Node, bounds: Bounds, greedy: bool) -> Node:
-        # Engines disagree on what follows a round that matched nothing.
-        if can_be_empty(item) and bounds != (0, 1):
-            raise self.unsupported("a repeat of something that can be empty")
+        self.spend(STEPS_IN_AN_ATOM)
+        if bounds != (0, 1) and not self.can_repeat(item, bounds):
+            raise self.unsupported("a repeat of something that prefers to match nothing")
         return Repeat(item, *bounds, greedy)
+
+    def can_repeat(self, item: Node, bounds: Bounds) -> bool:
+        """What follows a round that matched nothing differs between engines, and between paths of one."""
+        return not can_be_empty(item) or is_empty_last(item)
 
     def group(self) -> Node:
         """After a `(`."""
@@ -151,7 +159,7 @@ class Parser(ClassParser):
         if self.takes("?>"):
             return Atomic(self.body())
         if self.match(self.group_name) or not self.sees("?"):
-            return self.captured(self.body())
+            return self.body()
         found = self.match(r"\?(?!\))([a-zA-Z]*)(?:-([a-zA-Z]+))?([:)])")
         if not found:
             raise self.unsupported("an unknown kind of group")
@@ -159,9 +167,10 @@ class Parser(ClassParser):
             raise self.unsupported(f"the flag {min(unknown)!r}")
         outer = self.flags
         self.flags = outer.union(found[1]).difference(found[2] or "")
-        inner = self.body() if found[3] == ":" else self.after_flags()
-        if found[3] == ":":
-            self.flags = outer
+        if found[3] == ")":
+            return self.after_flags()
+        inner = self.body()
+        self.flags = outer
         return inner
 
     def body(self) -> Node:
@@ -181,12 +190,7 @@ class Parser(ClassParser):
                 return Ahead(item, wanted)
             case Series(items) if all(isinstance(part, Behind | Ahead) for part in items):
                 return Ahead(item, wanted)
-            case SearchStart():
-                raise self.unsupported(r"\G in a lookbehind")
         raise self.unsupported("a lookbehind of more than one character")
-
-    def captured(self, item: Node) -> Node:
-        return item
 
     def anchor(self) -> Node | None:
         """An anchor with a meaning of the dialect's own, if one comes next."""

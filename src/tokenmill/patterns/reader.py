@@ -17,7 +17,7 @@ class Reader:
         self.regex = regex
         self.place = 0
         self.depth = 0
-        self.ranges_read = 0
+        self.steps = 0
         if len(regex) > limits.PATTERN_LENGTH:
             raise self.too_large(f"is longer than {limits.PATTERN_LENGTH:,} characters")
 
@@ -51,10 +51,10 @@ class Reader:
         if self.depth > limits.PATTERN_DEPTH:
             raise self.too_large(f"nests more than {limits.PATTERN_DEPTH} deep")
 
-    def count_ranges(self, count: int) -> None:
-        self.ranges_read += count
-        if self.ranges_read > limits.PATTERN_RANGES:
-            raise self.too_large(f"has classes of more than {limits.PATTERN_RANGES:,} ranges in all")
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > limits.PATTERN_READING_STEPS:
+            raise self.too_large("has too many parts and classes")
 
     def invalid(self, reason: str) -> InputError:
         return InputError(f"the regex {quoted(self.regex)} is not valid at character {self.place}: {reason}")

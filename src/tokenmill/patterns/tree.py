@@ -97,3 +97,15 @@ def can_be_empty(node: Node) -> bool:
         case Atomic(item):
             return can_be_empty(item)
     return True
+
+
+def is_empty_last(node: Node) -> bool:
+    """Whether the node matches nothing wherever it is, but only after every other way has been tried."""
+    match node:
+        case Series(items):
+            return all(map(is_empty_last, items))
+        case Choice(items):
+            return is_empty_last(items[-1]) and not any(map(can_be_empty, items[:-1]))
+        case Repeat(item, least, _, greedy):
+            return greedy and (is_empty_last(item) or (least == 0 and not can_be_empty(item)))
+    return False

@@ -36,6 +36,7 @@ def case_groups(dialect: str) -> dict[str, str]:
     return {letter: group for group in _data()["cases"][dialect] for letter in group}
 
 
+@cache
 def long_folds() -> dict[str, str]:
     """The characters that tokenizers takes for several when case is ignored, as in `{"ß": "ss"}`."""
     return dict(_data()["long_folds"])
