@@ -96,9 +96,11 @@ def check_chain(rng):
 def reference_replace(pattern, content, text):
     """Each character of the result, with its place in the text."""
     target = pattern.string if pattern.regex is None else tokenizers.Regex(pattern.regex)
+    replace = tokenizers.normalizers.Replace(target, content)
+    # If Oniguruma gives up, this raises; inside `normalize` it would end the process.
+    result = replace.normalize_str(text)
     whole = tokenizers.PreTokenizedString(text)
-    whole.normalize(tokenizers.normalizers.Replace(target, content).normalize)
-    result = "".join(piece for piece, _, _ in whole.get_splits())
+    whole.normalize(replace.normalize)
     whole.tokenize(lambda _: [tokenizers.Token(0, "", place) for place in byte_places(result)])
     return result, whole.to_encoding().offsets
 

@@ -1,22 +1,33 @@
-"""A machine as the tables of `kernels.finder`, which takes one byte a step, or four."""
+"""A machine as the tables of `kernels.finder`, which takes four bytes a step, or one if the machine is large.
+
+- `blocks` and `classes` give the class of a code point.
+- `pairs` gives a unit for two codes, and `quads` one for two such units. A code is a byte of the text below
+  FIRST_CLASS, or FIRST_CLASS plus a class.
+- `back` has a row for each right state and a column for each unit. A cell holds the next state and a symbol.
+- `forth` has a row for each left state and a column for each symbol. A cell holds the next state and marks.
+- `packed_forth` replaces it if a column fits in 64 bits. A state is then the shift that brings its cell down,
+  so that a step does not wait for memory.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tokenmill.patterns.alphabet import END
+from tokenmill.patterns.budget import Budget
 from tokenmill.patterns.machine import CLOSE, MARK_BITS, OPEN, Machine
 from tokenmill.patterns.numbering import Array, number_rows
 from tokenmill.tables import Section
 
 BLOCK = 64
-# In the marks of a step, bit `i` opens a range before byte `i`, and bit `CLOSE_SHIFT + i` closes one.
-CLOSE_SHIFT = 4
-# A code is an ASCII character, or FIRST_CLASS plus a class.
-FIRST_CLASS = 128
-MOST_PAIRS = 256 * 3
+FIRST_CLASS = 0xC0
+REPLACEMENT = 0xFFFD
+# In a cell, the bits from STATE_SHIFT say where the next state's row starts, in units of ROW_UNIT cells.
+STATE_SHIFT = 16
+ROW_UNIT = 8
+MOST_CELLS = ROW_UNIT << STATE_SHIFT
+# Bit `CLOSES_SHIFT + i` closes a range before byte `i` of a step, and bit `OPENS_SHIFT + i` opens one.
+CLOSES_SHIFT, OPENS_SHIFT, MARKS_END = 6, 10, 14
 MOST_PAIR_CELLS = 1 << 22
-MOST_QUAD_CELLS = 1 << 18
 
 
 class Steps(NamedTuple):
@@ -31,7 +42,7 @@ class Steps(NamedTuple):
     marks: Array
 
 
-def machine_tables(machine: Machine, gaps: bool) -> Section:
+def machine_tables(machine: Machine, gaps: bool, budget: Budget) -> Section:
     """Without `gaps`, each range opens where the last one closed, so only the closes are marked."""
     steps = _byte_steps(machine, gaps)
     classes = machine.alphabet.expanded()
@@ -42,7 +53,10 @@ def machine_tables(machine: Machine, gaps: bool) -> Section:
         "blocks": blocks.astype(np.uint16),
         "classes": classes.reshape(-1, BLOCK)[firsts].ravel(),
     }
-    return tables | (_quad_tables(steps, classes[:FIRST_CLASS]) or _step_tables(steps))
+    stray_bytes = [classes[REPLACEMENT]] * (FIRST_CLASS - 0x80)
+    found = _quad_tables(steps, [*classes[:0x80], *stray_bytes], gaps) or _step_tables(steps, gaps)
+    budget.require(found is not None, "has too many states")
+    return tables | (found or {})
 
 
 def _byte_steps(machine: Machine, gaps: bool) -> Steps:
@@ -50,9 +64,8 @@ def _byte_steps(machine: Machine, gaps: bool) -> Steps:
     rights, classes, lefts = machine.moves.shape
     filler = np.broadcast_to(np.arange(lefts, dtype=np.int32) << MARK_BITS, (1, rights, lefts))
     moves = np.concatenate([machine.moves.swapaxes(0, 1), filler]).reshape(-1, lefts)
-    marks = ((moves & OPEN != 0) & gaps).astype(np.uint8) | (moves & CLOSE != 0).astype(
-        np.uint8
-    ) << CLOSE_SHIFT
+    opens, closes = (moves & OPEN != 0) & gaps, moves & CLOSE != 0
+    marks = (opens << OPENS_SHIFT | closes << CLOSES_SHIFT).astype(np.uint16)
     symbols, firsts = number_rows(moves >> MARK_BITS, marks)
     back = np.vstack([machine.back.T, np.arange(rights, dtype=np.int32)])
     return Steps(1, back, symbols.reshape(classes + 1, rights), moves[firsts] >> MARK_BITS, marks[firsts])
@@ -81,31 +94,35 @@ def _doubled(steps: Steps) -> tuple[Steps, Array] | None:
     return doubled, unit_numbers.reshape(units, units)
 
 
-def _quad_tables(steps: Steps, ascii_classes: Array) -> "Section | None":
-    units = len(steps.rights)
-    if FIRST_CLASS + units > 256 or not (doubled := _doubled(steps)):
+def _quad_tables(steps: Steps, byte_classes: list[int], gaps: bool) -> "Section | None":
+    codes = np.array([*byte_classes, *range(len(steps.rights))])
+    if len(codes) > 256 or not (doubled := _doubled(steps)):
         return None
     pair_steps, pairs = doubled
-    if len(pair_steps.rights) > MOST_PAIRS or not (doubled := _doubled(pair_steps)):
+    if not (doubled := _doubled(pair_steps)) or not (tables := _step_tables(doubled[0], gaps)):
         return None
-    quad_steps, quads = doubled
-    if max(quad_steps.rights.size, quad_steps.lefts.size) > MOST_QUAD_CELLS:
-        return None
-    codes = np.full(256, END)
-    codes[: FIRST_CLASS + units] = [*ascii_classes, *range(units)]
-    return _step_tables(quad_steps) | {
-        "pair_count": len(quads),
+    return tables | {
+        "pair_count": len(pair_steps.rights),
         # Two codes are read as one little-endian number.
-        "pairs": pairs[codes, codes[: FIRST_CLASS + units, None]].astype(np.uint16).ravel(),
-        "quads": (quads * steps.rights.shape[1]).astype(np.uint32).ravel(),
+        "pairs": pairs[np.pad(codes, (0, 256 - len(codes))), codes[:, None]].astype(np.uint16).ravel(),
+        "quads": doubled[1].astype(np.uint16).ravel(),
     }
 
 
-def _step_tables(steps: Steps) -> Section:
-    lefts = steps.lefts.shape[1]
-    return {
-        "width": steps.width,
-        "right_count": steps.rights.shape[1],
-        "back": np.stack([steps.rights, steps.symbols * lefts], axis=-1).astype(np.uint32).ravel(),
-        "forth": np.stack([steps.lefts, steps.marks], axis=-1).astype(np.uint16).ravel(),
-    }
+def _step_tables(steps: Steps, gaps: bool) -> "Section | None":
+    """None if the states or symbols do not fit in their cells."""
+    for columns, states in (steps.rights.shape, steps.lefts.shape):
+        if columns > 1 << STATE_SHIFT or (columns + ROW_UNIT) * states > MOST_CELLS:
+            return None
+    back = _rows(steps.rights, steps.symbols)
+    bits, lefts = MARKS_END if gaps else OPENS_SHIFT, steps.lefts.shape[1]
+    if bits * lefts > 64:
+        return {"back": back, "forth": _rows(steps.lefts, steps.marks)}
+    cells = (steps.lefts * bits | steps.marks).astype(np.uint64) << np.arange(lefts, dtype=np.uint64) * bits
+    return {"back": back, "packed_forth": np.bitwise_or.reduce(cells, axis=1)}
+
+
+def _rows(states: Array, outputs: Array) -> Array:
+    row_units = -(-len(states) // ROW_UNIT)
+    cells = (states * row_units).astype(np.uint32) << STATE_SHIFT | outputs.astype(np.uint32)
+    return np.pad(cells.T, [(0, 0), (0, row_units * ROW_UNIT - len(states))]).ravel()

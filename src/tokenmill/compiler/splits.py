@@ -51,7 +51,7 @@ def compile_replace(pattern: Pattern, content: str) -> Section:
         # The seam must know its new neighbour: always the same character, or always part of the content.
         unsafe |= (facts & inside != 0) & ((facts & outside != 0) | (not content))
         cells |= np.where(facts & inside, replaced, 0)
-    return machine_tables(machine, gaps=True) | {
+    return machine_tables(machine, True, budget) | {
         "kernel": "replacer.Replacer",
         "seams": np.where(unsafe, UNSAFE, cells).astype(np.uint8).ravel(),
         "content": content.encode(),
@@ -136,5 +136,5 @@ def _scripts_machine() -> Machine:
 def _splitter(machine: Machine) -> Section:
     happens = seams.seam_facts(machine) & (seams.CHANGES | seams.JOINS | seams.PARTS)
     cells = np.select([happens == seams.PARTS, happens == seams.JOINS], [DIVIDES, PASSES], UNSAFE)
-    tables = machine_tables(machine, machine.has_gaps())
+    tables = machine_tables(machine, machine.has_gaps(), Budget("a split"))
     return tables | {"kernel": "splitter.Splitter", "seams": cells.astype(np.uint8).ravel()}

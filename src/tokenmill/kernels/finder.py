@@ -1,56 +1,76 @@
-"""The ranges that a machine marks in a text, in two table passes. docs/patterns.md explains the machine."""
+"""The ranges that a machine marks in a text, in two table passes (docs/patterns.md).
+
+The right automaton writes a step for every four bytes or, if the machine is large, for every byte. The left
+automaton turns the steps into marks. Neither pass has a branch that depends on the text.
+"""
 
 import cython
 from cython.cimports.libc.stdint import uint8_t, uint16_t, uint32_t, uint64_t
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenmill.kernels.memory import Buffer, address_of
-from cython.cimports.tokenmill.kernels.native import count_ones, load32, load64, store32
+from cython.cimports.tokenmill.kernels.native import load16, load64, trailing_zeros
 from cython.cimports.tokenmill.kernels.stage import Seam
 from cython.cimports.tokenmill.kernels.utf8 import read_character
 
 from tokenmill.tables import Section
 
-FIRST_CLASS = cython.declare(cython.uint, 128)
-PLACES = cython.declare(
-    uint32_t[64],
-    [([at for at in range(4) if bits >> at & 1] + [0] * 4)[i] for bits in range(16) for i in range(4)],
-)
+PLACES = cython.declare(Places[16])
+
+
+@cython.cfunc
+def _fill_places() -> cython.void:
+    for marks in range(16):
+        for offset in range(4):
+            if marks >> offset & 1:
+                PLACES[marks].offsets[PLACES[marks].count] = offset
+                PLACES[marks].count += 1
+
+
+_fill_places()
 
 
 @cython.final
 @cython.cclass
 class Finder:
+    """Serves one thread. `starts` and `ends` last until the next `find`."""
+
     def __init__(self, tables: Section) -> None:
         self.tables = tables
-        self.gaps, self.width, self.filler = tables["gaps"], tables["width"], tables["filler"]
-        self.right_count = tables["right_count"]
+        self.gaps, self.filler = tables["gaps"], tables["filler"]
         self.blocks = cython.cast(cython.pointer[uint16_t], address_of(tables["blocks"]))
         self.classes = cython.cast(cython.pointer[uint16_t], address_of(tables["classes"]))
-        self.back = cython.cast(cython.pointer[Back], address_of(tables["back"]))
-        self.forth = cython.cast(cython.pointer[Forth], address_of(tables["forth"]))
         self.seams = cython.cast(cython.pointer[uint8_t], address_of(tables["seams"]))
-        if self.width > 1:
+        self.back = cython.cast(cython.pointer[uint32_t], address_of(tables["back"]))
+        if "packed_forth" in tables:
+            self.packed_forth = cython.cast(cython.pointer[uint64_t], address_of(tables["packed_forth"]))
+        else:
+            self.forth = cython.cast(cython.pointer[uint32_t], address_of(tables["forth"]))
+        if "quads" in tables:
             self.pair_count = tables["pair_count"]
             self.pairs = cython.cast(cython.pointer[uint16_t], address_of(tables["pairs"]))
-            self.quads = cython.cast(cython.pointer[uint32_t], address_of(tables["quads"]))
-        self.codes, self.symbols, self.opens, self.closes = Buffer(), Buffer(), Buffer(), Buffer()
+            self.quads = cython.cast(cython.pointer[uint16_t], address_of(tables["quads"]))
+        self.codes, self.steps, self.opens, self.closes = Buffer(), Buffer(), Buffer(), Buffer()
 
     def find(self, text: cython.pointer[cython.const[uint8_t]], size: cython.size_t) -> cython.Py_ssize_t:
         """Set `starts` and `ends`, and return how many ranges there are."""
-        steps = (size if self.width == 1 else size // 4) + 1
-        symbols = cython.cast(cython.pointer[uint32_t], self.symbols.reserve(4 * steps))
-        self.starts = cython.cast(cython.pointer[uint32_t], self.opens.reserve(4 * size))
-        self.ends = (
-            cython.cast(cython.pointer[uint32_t], self.closes.reserve(4 * size))
-            if self.gaps
-            else self.starts + 1
-        )
-        if self.width == 1:
-            self.read_bytes(text, size, symbols)
+        # An even number of steps, which reach past the text to the end that follows it.
+        count: cython.size_t = (size // 8 + 1) * 2 if self.quads else size + 1
+        steps = cython.cast(cython.pointer[uint32_t], self.steps.reserve(4 * count))
+        if self.quads:
+            codes = cython.cast(cython.pointer[uint8_t], self.codes.reserve(size))
+            self.write_codes(text, size, codes)
+            self.read_quads(codes, count, steps)
         else:
-            self.write_codes(text, size, cython.cast(cython.pointer[uint8_t], self.codes.reserve(size)))
-            self.read_quads(self.codes.data, steps, symbols)
-        return self.mark(symbols, steps)
+            self.read_bytes(text, size, steps)
+        self.starts = cython.cast(cython.pointer[uint32_t], self.opens.reserve(4 * size))
+        if self.gaps:
+            self.ends = cython.cast(cython.pointer[uint32_t], self.closes.reserve(4 * size))
+        else:
+            self.starts[0], self.ends = 0, self.starts + 1
+        # Constant arguments give each common case a loop of its own.
+        if not self.packed_forth:
+            return self.mark(steps, count, False, self.gaps)
+        return self.mark(steps, count, True, True) if self.gaps else self.mark(steps, count, True, False)
 
     def seam_cell(self, seam: cython.pointer[cython.const[Seam]]) -> uint8_t:
         return self.seams[self.class_of(seam.left) * self.filler + self.class_of(seam.right)]
@@ -62,64 +82,121 @@ class Finder:
         self,
         text: cython.pointer[cython.const[uint8_t]],
         size: cython.size_t,
-        symbols: cython.pointer[uint32_t],
+        steps: cython.pointer[uint32_t],
     ) -> cython.void:
         at: cython.size_t = 0
         while at < size:
             character = read_character(text + at, size - at)
-            symbols[at] = self.class_of(character.code)
-            symbols[at + 1] = symbols[at + 2] = symbols[at + 3] = self.filler
+            steps[at] = self.class_of(character.code)
+            steps[at + 1] = steps[at + 2] = steps[at + 3] = self.filler
             at += character.size
-        symbols[size] = 0
-        state: cython.size_t = 0
+        steps[size] = step = 0
         for at in range(size + 1):
-            step = self.back[symbols[size - at] * self.right_count + state]
-            state, symbols[size - at] = step.state, step.symbol
+            steps[size - at] = step = _step(self.back, steps[size - at], step)
 
     def write_codes(
         self, text: cython.pointer[cython.const[uint8_t]], size: cython.size_t, codes: cython.pointer[uint8_t]
     ) -> cython.void:
-        fillers: uint32_t = (FIRST_CLASS + self.filler) * 0x01010100
-        at: cython.size_t = 0
-        while at < size:
-            if load64(text + at) & cython.cast(uint64_t, 0x8080808080808080) == 0:
-                memcpy(codes + at, text + at, 8)
-                at += 8
-            else:
+        """Copy the text, writing each character that is not ASCII as its class and fillers."""
+        memcpy(codes, text, size)
+        filler: uint8_t = FIRST_CLASS + self.filler
+        block: cython.size_t = 0
+        while block < size:
+            leads = _lead_bytes(text + block, size - block)
+            while leads:
+                at = block + trailing_zeros(leads)
+                leads &= leads - 1
                 character = read_character(text + at, size - at)
-                store32(codes + at, fillers | FIRST_CLASS + self.class_of(character.code))
-                at += character.size
-        store32(codes + size, FIRST_CLASS * 0x01010101)
+                code: uint8_t = FIRST_CLASS + self.class_of(character.code)
+                codes[at + character.size - 1] = filler
+                codes[at + character.size // 2] = filler
+                codes[at + (character.size - 1) // 2] = filler
+                codes[at] = code
+            block += 64
+        for at in range(size, size + 8):
+            codes[at] = FIRST_CLASS
 
     def read_quads(
-        self,
-        codes: cython.pointer[cython.const[uint8_t]],
-        steps: cython.size_t,
-        symbols: cython.pointer[uint32_t],
+        self, codes: cython.pointer[cython.const[uint8_t]], count: cython.size_t, steps: cython.pointer[uint32_t]
     ) -> cython.void:
-        pairs, quads, back, pair_count = self.pairs, self.quads, self.back, self.pair_count
-        state: cython.size_t = 0
-        while steps:
-            steps -= 1
-            word = load32(codes + 4 * steps)
-            row = back + quads[pairs[word & 0xFFFF] * pair_count + pairs[word >> 16]]
-            symbols[steps] = row[state].symbol
-            state = row[state].state
+        """Each step waits for the last, so the two halves go side by side, the first from a guessed state."""
+        half = count // 2
+        early: uint32_t = 0
+        late: uint32_t = 0
+        at = half
+        while at:
+            at -= 1
+            steps[at] = early = self.quad_step(codes + 4 * at, early)
+            steps[half + at] = late = self.quad_step(codes + 4 * (half + at), late)
+        # Go on from the true state until the guess has made no difference, which is nearly always at once.
+        at, early = half, 0
+        while at and early >> STATE_SHIFT != late >> STATE_SHIFT:
+            at -= 1
+            early = steps[at]
+            steps[at] = late = self.quad_step(codes + 4 * at, late)
 
-    def mark(self, symbols: cython.pointer[cython.const[uint32_t]], steps: cython.size_t) -> cython.size_t:
-        starts, ends, forth, gaps, width = self.starts, self.ends, self.forth, self.gaps, self.width
-        state: cython.size_t = 0
-        place: uint32_t = 0
-        starts[0] = 0
-        for index in range(steps):
-            step = (forth + symbols[index])[state]
-            state = step.state
+    def quad_step(self, codes: cython.pointer[cython.const[uint8_t]], last: uint32_t) -> uint32_t:
+        quad = self.quads[self.pairs[load16(codes)] * self.pair_count + self.pairs[load16(codes + 2)]]
+        return _step(self.back, quad, last)
+
+    def mark(
+        self,
+        steps: cython.pointer[cython.const[uint32_t]],
+        count: cython.size_t,
+        packed: cython.bint,
+        gaps: cython.bint,
+    ) -> cython.size_t:
+        starts, ends, forth, packed_forth = self.starts, self.ends, self.forth, self.packed_forth
+        width: uint32_t = 4 if self.quads else 1
+        place = cython.declare(Four)
+        memset(cython.address(place), 0, 16)
+        step: uint64_t = 0
+        for index in range(count):
+            symbol = cython.cast(uint16_t, steps[index])
+            step = packed_forth[symbol] >> (step & 63) if packed else _step(forth, symbol, step)
             if gaps:
-                for k in range(4):
-                    starts[k] = place + PLACES[4 * (step.marks & 15) + k]
-                starts += count_ones(step.marks & 15)
-            for k in range(4):
-                ends[k] = place + PLACES[4 * (step.marks >> 4) + k]
-            ends += count_ones(step.marks >> 4)
+                starts = _write_places(starts, place, step >> OPENS_SHIFT & 15)
+            ends = _write_places(ends, place, step >> CLOSES_SHIFT & 15)
             place += width
         return ends - self.ends
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _step(table: cython.pointer[cython.const[uint32_t]], column: cython.size_t, last: uint32_t) -> uint32_t:
+    return table[column + cython.cast(cython.size_t, last >> STATE_SHIFT) * ROW_UNIT]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _write_places(out: cython.pointer[uint32_t], place: Four, marks: cython.size_t) -> cython.pointer[uint32_t]:
+    """Write four places, and move past those that are marked."""
+    places = cython.declare(Four)
+    memcpy(cython.address(places), PLACES[marks].offsets, 16)
+    places += place
+    memcpy(out, cython.address(places), 16)
+    return out + PLACES[marks].count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _lead_bytes(text: cython.pointer[cython.const[uint8_t]], available: cython.size_t) -> uint64_t:
+    """A bit for each of the next 64 bytes that is 0xC0 or more."""
+    high_bits: uint64_t = 0x8080808080808080
+    gathering: uint64_t = 0x0002040810204081
+    seen: uint64_t = 0
+    for index in range(8):
+        seen |= load64(text + 8 * index)
+    if not seen & high_bits:
+        return 0
+    leads: uint64_t = 0
+    for index in range(8):
+        word = load64(text + 8 * index)
+        leads |= (word & word << 1 & high_bits) * gathering >> 56 << 8 * index
+    return leads if available >= 64 else leads & ~(~cython.cast(uint64_t, 0) << available)

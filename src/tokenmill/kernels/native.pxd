@@ -1,6 +1,6 @@
 # Compiler builtins, and the few primitives that must be inlined into every kernel.
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 cdef extern from * nogil:
@@ -23,6 +23,11 @@ cdef inline uint64_t load64(const void* address) noexcept nogil:
 cdef inline uint32_t load32(const void* address) noexcept nogil:
     cdef uint32_t value
     memcpy(&value, address, 4)
+    return value
+
+cdef inline uint16_t load16(const void* address) noexcept nogil:
+    cdef uint16_t value
+    memcpy(&value, address, 2)
     return value
 
 cdef inline void store64(void* address, uint64_t value) noexcept nogil:
