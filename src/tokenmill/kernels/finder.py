@@ -117,7 +117,10 @@ class Finder:
             codes[at] = FIRST_CLASS
 
     def read_quads(
-        self, codes: cython.pointer[cython.const[uint8_t]], count: cython.size_t, steps: cython.pointer[uint32_t]
+        self,
+        codes: cython.pointer[cython.const[uint8_t]],
+        count: cython.size_t,
+        steps: cython.pointer[uint32_t],
     ) -> cython.void:
         """Each step waits for the last, so the two halves go side by side, the first from a guessed state."""
         half = count // 2
@@ -173,7 +176,9 @@ def _step(table: cython.pointer[cython.const[uint32_t]], column: cython.size_t, 
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _write_places(out: cython.pointer[uint32_t], place: Four, marks: cython.size_t) -> cython.pointer[uint32_t]:
+def _write_places(
+    out: cython.pointer[uint32_t], place: Four, marks: cython.size_t
+) -> cython.pointer[uint32_t]:
     """Write four places, and move past those that are marked."""
     places = cython.declare(Four)
     memcpy(cython.address(places), PLACES[marks].offsets, 16)
