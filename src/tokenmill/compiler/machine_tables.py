@@ -1,6 +1,8 @@
 """A machine as the tables of `kernels.finder`, which takes four bytes a step, or one if the machine is large.
 
 - `blocks` and `classes` give the class of a code point.
+- `leading`, by the low six bits of each of a character's first two bytes, gives the codes of a character of
+  two bytes, or the block of one of three.
 - `pairs` gives a unit for two codes, and `quads` one for two such units. A code is a byte of the text below
   FIRST_CLASS, or FIRST_CLASS plus a class.
 - `back` has a row for each right state and a column for each unit. A cell holds the next state and a symbol.
@@ -20,6 +22,7 @@ from tokenmill.tables import Section
 
 BLOCK = 64
 FIRST_CLASS = 0xC0
+NO_BLOCK = 0xFFFF
 REPLACEMENT = 0xFFFD
 # In a cell, the bits from STATE_SHIFT say where the next state's row starts, in units of ROW_UNIT cells.
 STATE_SHIFT = 16
@@ -47,16 +50,29 @@ def machine_tables(machine: Machine, gaps: bool, budget: Budget) -> Section:
     steps = _byte_steps(machine, gaps)
     classes = machine.alphabet.expanded()
     blocks, firsts = number_rows(classes.reshape(-1, BLOCK))
+    filler = len(steps.rights) - 1
     tables = {
         "gaps": int(gaps),
-        "filler": len(steps.rights) - 1,
+        "filler": filler,
         "blocks": blocks.astype(np.uint16),
         "classes": classes.reshape(-1, BLOCK)[firsts].ravel(),
     }
     stray_bytes = [classes[REPLACEMENT]] * (FIRST_CLASS - 0x80)
-    found = _quad_tables(steps, [*classes[:0x80], *stray_bytes], gaps) or _step_tables(steps, gaps)
-    budget.require(found is not None, "has too many states")
-    return tables | (found or {})
+    if quads := _quad_tables(steps, [*classes[:0x80], *stray_bytes], gaps):
+        return tables | quads | {"leading": _leading(classes, blocks, filler)}
+    single = _step_tables(steps, gaps)
+    budget.require(single is not None, "has too many states")
+    return tables | (single or {})
+
+
+def _leading(classes: Array, blocks: Array, filler: int) -> Array:
+    two_bytes = FIRST_CLASS + classes[:0x800] | FIRST_CLASS + filler << 8
+    two_bytes[:0x80] = (FIRST_CLASS + classes[REPLACEMENT]) * 0x0101
+    three_bytes = blocks[: 0x10000 // BLOCK].copy()
+    three_bytes[: 0x800 // BLOCK] = three_bytes[0xD800 // BLOCK : 0xE000 // BLOCK] = NO_BLOCK
+    table = np.zeros((BLOCK, 256), np.uint16)
+    table[:, :0x30] = np.concatenate([two_bytes, three_bytes]).reshape(-1, BLOCK).T
+    return table.ravel()
 
 
 def _byte_steps(machine: Machine, gaps: bool) -> Steps:

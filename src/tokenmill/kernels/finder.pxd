@@ -8,6 +8,7 @@ cdef extern from *:
 
 cdef enum:  # `compiler/machine_tables.py` describes the tables, and has the same constants.
     FIRST_CLASS = 0xC0
+    NO_BLOCK = 0xFFFF
     ROW_UNIT = 8
     STATE_SHIFT = 16
     CLOSES_SHIFT = 6
@@ -25,6 +26,7 @@ cdef class Finder:
     cdef size_t pair_count
     cdef const uint16_t* blocks
     cdef const uint16_t* classes
+    cdef const uint16_t* leading
     cdef const uint16_t* pairs
     cdef const uint16_t* quads
     cdef const uint32_t* back
@@ -39,6 +41,7 @@ cdef class Finder:
     cdef inline uint32_t class_of(self, uint32_t code) noexcept nogil
     cdef void read_bytes(self, const uint8_t* text, size_t size, uint32_t* steps) noexcept nogil
     cdef inline void write_codes(self, const uint8_t* text, size_t size, uint8_t* codes) noexcept nogil
+    cdef void write_rare_code(self, uint8_t* codes) noexcept nogil
     cdef inline void read_quads(self, const uint8_t* codes, size_t count, uint32_t* steps) noexcept nogil
     cdef inline uint32_t quad_step(self, const uint8_t* codes, uint32_t last) noexcept nogil
     cdef inline size_t mark(self, const uint32_t* steps, size_t count, bint packed, bint gaps) noexcept nogil

@@ -8,7 +8,7 @@ import cython
 from cython.cimports.libc.stdint import uint8_t, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenmill.kernels.memory import Buffer, address_of
-from cython.cimports.tokenmill.kernels.native import load16, load64, trailing_zeros
+from cython.cimports.tokenmill.kernels.native import likely, load16, load32, load64, store16, trailing_zeros
 from cython.cimports.tokenmill.kernels.stage import Seam
 from cython.cimports.tokenmill.kernels.utf8 import read_character
 
@@ -47,6 +47,7 @@ class Finder:
             self.forth = cython.cast(cython.pointer[uint32_t], address_of(tables["forth"]))
         if "quads" in tables:
             self.pair_count = tables["pair_count"]
+            self.leading = cython.cast(cython.pointer[uint16_t], address_of(tables["leading"]))
             self.pairs = cython.cast(cython.pointer[uint16_t], address_of(tables["pairs"]))
             self.quads = cython.cast(cython.pointer[uint16_t], address_of(tables["quads"]))
         self.codes, self.steps, self.opens, self.closes = Buffer(), Buffer(), Buffer(), Buffer()
@@ -99,22 +100,32 @@ class Finder:
     ) -> cython.void:
         """Copy the text, writing each character that is not ASCII as its class and fillers."""
         memcpy(codes, text, size)
-        filler: uint8_t = FIRST_CLASS + self.filler
+        memset(codes + size, FIRST_CLASS, 8)
+        leading, classes = self.leading, self.classes
+        fillers: uint16_t = (FIRST_CLASS + self.filler) * 0x0101
         block: cython.size_t = 0
         while block < size:
             leads = _lead_bytes(text + block, size - block)
+            first = codes + block
             while leads:
-                at = block + trailing_zeros(leads)
+                character = first + cython.cast(cython.uint, trailing_zeros(leads))
                 leads &= leads - 1
-                character = read_character(text + at, size - at)
-                code: uint8_t = FIRST_CLASS + self.class_of(character.code)
-                codes[at + character.size - 1] = filler
-                codes[at + character.size // 2] = filler
-                codes[at + (character.size - 1) // 2] = filler
-                codes[at] = code
+                word = load32(character)
+                entry: cython.size_t = leading[word & 0x3F3F]
+                if word & 0xC0E0 == 0x80C0:
+                    store16(character, entry)
+                elif likely(word & 0xC0C0F0 == 0x8080E0 and entry != NO_BLOCK):
+                    character[0] = FIRST_CLASS + classes[entry << 6 | word >> 16 & 63]
+                    store16(character + 1, fillers)
+                else:
+                    self.write_rare_code(character)
             block += 64
-        for at in range(size, size + 8):
-            codes[at] = FIRST_CLASS
+
+    def write_rare_code(self, codes: cython.pointer[uint8_t]) -> cython.void:
+        """For a character of four bytes, or an invalid byte. The end of the text continues no character."""
+        character = read_character(codes, 4)
+        codes[0] = FIRST_CLASS + self.class_of(character.code)
+        memset(codes + 1, FIRST_CLASS + self.filler, character.size - 1)
 
     def read_quads(
         self,

@@ -35,3 +35,6 @@ cdef inline void store64(void* address, uint64_t value) noexcept nogil:
 
 cdef inline void store32(void* address, uint32_t value) noexcept nogil:
     memcpy(address, &value, 4)
+
+cdef inline void store16(void* address, uint16_t value) noexcept nogil:
+    memcpy(address, &value, 2)
