@@ -19,6 +19,7 @@ __all__ = [
     "TokenmillError",
     "UnknownIdError",
     "UnsupportedError",
+    "convert",
     "load",
 ]
 
@@ -26,12 +27,14 @@ __all__ = [
 _MODULES = {
     "Batch": "batch",
     "Tokenizer": "tokenizer",
+    "convert": "conversion",
     "load": "loading",
 }
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tokenmill.batch import Batch
+    from tokenmill.conversion import convert
     from tokenmill.loading import load
     from tokenmill.tokenizer import Tokenizer
 else:

@@ -9,7 +9,10 @@ TRIE_NODES = 1 << 25
 # A Unigram lattice packs a token and its length into 32 bits, and a trie node gives 18 to a character.
 SUBWORD_CHARACTERS = (1 << 11) - 1
 UNIGRAM_ALPHABET = 250_000
-UNIGRAM_SCORE = 1e30
+LARGEST_SCORE = 1e30
+NESTED_PIECES = 64
+CHARSMAP_BYTES = 4 << 20
+CHARSMAP_RULE_BYTES = 128
 
 PATTERN_LENGTH = 500_000
 PATTERN_DEPTH = 48

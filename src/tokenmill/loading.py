@@ -20,7 +20,16 @@ if TYPE_CHECKING:
     from tokenmill.spec import Spec
 
 # The sets of files that a folder or a Hub repository may hold a tokenizer in, best first.
-LAYOUTS = (("tokenizer.json",),)
+VOCAB_AND_MERGES = ("vocab.json", "merges.txt")
+LAYOUTS = (
+    ("tokenizer.json",),
+    ("tokenizer.model",),
+    ("spiece.model",),
+    ("sentencepiece.bpe.model",),
+    ("sentencepiece.model",),
+    ("spm.model",),
+    VOCAB_AND_MERGES,
+)
 FILE_SUFFIXES = (".json", ".tiktoken", ".model", ".txt")
 
 
@@ -70,9 +79,12 @@ def _locate(source: str | os.PathLike[str], revision: str | None) -> list[str]:
             paths = [os.path.join(path, name) for name in layout]
             if all(map(os.path.exists, paths)):
                 return paths
-        raise InputError(f"{path} has no tokenizer.json; name the tokenizer's file or its folder")
+        raise InputError(
+            f"{path} has no tokenizer.json, tokenizer.model, or vocab.json with merges.txt; "
+            "name the tokenizer's file or its folder"
+        )
     if os.path.exists(path):
-        return [path]
+        return _with_partner(path)
     if not isinstance(source, str) or _looks_like_a_path(source):
         raise InputError(
             f"{path} does not exist; name a tokenizer file, its folder, or one of {', '.join(ENCODING_NAMES)}"
@@ -80,6 +92,16 @@ def _locate(source: str | os.PathLike[str], revision: str | None) -> list[str]:
     from tokenmill.formats.hub import download
 
     return download(source, revision, LAYOUTS)
+
+
+def _with_partner(path: str) -> list[str]:
+    """Either of `vocab.json` and `merges.txt` stands for both, also with a prefix such as `gpt2-`."""
+    for name in VOCAB_AND_MERGES:
+        if path.endswith(name):
+            paths = [path.removesuffix(name) + partner for partner in VOCAB_AND_MERGES]
+            if all(map(os.path.exists, paths)):
+                return paths
+    return [path]
 
 
 def _looks_like_a_path(source: str) -> bool:

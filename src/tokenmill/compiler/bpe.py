@@ -22,9 +22,18 @@ MERGE = np.dtype([("right", "u4"), ("left", "u4"), ("rank", "u4"), ("product", "
 FALLBACK_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
-def compile_bpe(model: BPE, hidden: frozenset[int], byte_level: bool, respelling: dict[int, int]) -> Section:
-    """`hidden` ids are never produced. The model reads bytes if `byte_level`, or else respelled text."""
-    merges = _merge_rows(model, hidden)
+def compile_bpe(
+    model: BPE,
+    hidden: frozenset[int],
+    byte_level: bool,
+    respelling: dict[int, int],
+    ranks: list[int] | None = None,
+) -> Section:
+    """`hidden` ids are never produced. The model reads bytes if `byte_level`, or else respelled text.
+
+    A merge's rank is its place in the list unless `ranks` are given. Of equal ranks the leftmost pair merges.
+    """
+    merges = _merge_rows(model, hidden, ranks)
     vocab = {token: id for token, id in model.vocab.items() if id not in hidden} if hidden else model.vocab
     words, ids = _words(vocab, byte_level, respelling)
     section = _alphabet(model, vocab, byte_level, words, ids)
@@ -57,14 +66,14 @@ def is_regular(model: BPE) -> bool:
     return len(set(model.vocab.values())) == len(model.vocab)
 
 
-def _merge_rows(model: BPE, hidden: frozenset[int]) -> NDArray[np.void]:
+def _merge_rows(model: BPE, hidden: frozenset[int], ranks: list[int] | None) -> NDArray[np.void]:
     if len(model.merges) > MOST_MERGES:
         raise LimitError(f"the model has more than {MOST_MERGES:,} merges")
     lefts, rights = list(map(itemgetter(0), model.merges)), list(map(itemgetter(1), model.merges))
     skip = len((model.continuing_subword_prefix or "").encode())
     tails = [right.encode()[skip:].decode(errors="replace") for right in rights] if skip else rights
     rows = np.empty(len(lefts), MERGE)
-    rows["rank"] = np.arange(len(rows))
+    rows["rank"] = np.arange(len(rows)) if ranks is None else ranks
     try:
         for column, tokens in (("left", lefts), ("right", rights), ("product", map(add, lefts, tails))):
             rows[column] = np.fromiter(map(model.vocab.__getitem__, tokens), np.uint32, len(rows))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tokenmill.compiler.bpe import FALLBACK_TOKENS, compile_bpe, is_regular
 from tokenmill.compiler.decoders import compile_decoder
+from tokenmill.compiler.pieces import compile_pieces
 from tokenmill.compiler.shortcuts import cache_point, keep_spaces, word_cuts
 from tokenmill.compiler.stages import compile_front, compile_steps
 from tokenmill.compiler.steps import BYTE_MAP, Step, is_split, lower
@@ -16,7 +17,7 @@ from tokenmill.formats.packed import pack
 from tokenmill.limits import LARGEST_ID
 from tokenmill.spec import Spec
 from tokenmill.spec.byte_level import ALPHABET
-from tokenmill.spec.models import BPE, Model, Ranks, Unigram, WordPiece, as_bpe, vocab_of
+from tokenmill.spec.models import BPE, Model, Pieces, Ranks, Unigram, WordPiece, as_bpe, vocab_of
 from tokenmill.tables import Image, Section, as_stages
 
 # Valid UTF-8 has no other bytes.
@@ -40,7 +41,7 @@ def compile_tokenizer(spec: Spec) -> Image:
         raise LimitError(f"ids must be at most {LARGEST_ID:,}")
     facts = {
         "vocab_size": size,
-        "default_special": "text" if isinstance(spec.model, Ranks) else "match",
+        "default_special": "text" if isinstance(spec.model, Ranks | Pieces) else "match",
         "is_special": bytes(token.special for token in spec.added_tokens),
         "spells_special": _may_spell(spec.model, _special_ids(spec)),
         "opening": array("I", opening),
@@ -104,6 +105,8 @@ def _model_view(spec: Spec, early: list[Step], late: list[Step], literal: bool) 
 def _compile_model(model: Model, hidden: frozenset[int], view: View) -> Section:
     if isinstance(model, BPE | Ranks):
         return compile_bpe(as_bpe(model) if isinstance(model, Ranks) else model, hidden, *view)
+    if isinstance(model, Pieces):
+        return compile_pieces(model, hidden)
     if isinstance(model, Unigram):
         return compile_unigram(model, hidden)
     return (
@@ -117,7 +120,7 @@ def _special_ids(spec: Spec) -> frozenset[int]:
 
 def _may_spell(model: Model, ids: frozenset[int]) -> bool:
     """False only if no text can make the model produce one of these ids, except as its unknown token."""
-    vocab = vocab_of(model)
+    vocab = model.ids_of("normal", "user_defined") if isinstance(model, Pieces) else vocab_of(model)
     tokens = [token for token, id in vocab.items() if id in ids]
     if (
         not isinstance(model, BPE)

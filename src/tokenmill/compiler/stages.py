@@ -5,11 +5,12 @@ from itertools import groupby
 
 from tokenmill.compiler.added import compile_added
 from tokenmill.compiler.normalizers import compile_normalizers, compile_prefix
+from tokenmill.compiler.piece_normalizer import compile_piece_normalizer
 from tokenmill.compiler.splits import compile_splits
 from tokenmill.compiler.steps import Prefix, Step, is_split
 from tokenmill.kernels.chain import Chain
 from tokenmill.spec import AddedToken
-from tokenmill.spec.normalizers import Replace
+from tokenmill.spec.normalizers import Replace, SentencePiece
 from tokenmill.tables import Section
 
 
@@ -36,11 +37,14 @@ def compile_front(tokens: Sequence[AddedToken], early: list[Step], late: list[St
 def compile_steps(steps: list[Step]) -> list[Section]:
     sections = []
     for kind, run in groupby(
-        filter(None, steps), lambda step: Prefix if isinstance(step, Prefix) else is_split(step)
+        filter(None, steps),
+        lambda step: type(step) if isinstance(step, Prefix | SentencePiece) else is_split(step),
     ):
         group = list(run)
         if kind is Prefix:
             sections += [compile_prefix(text, unless_present=True, only_first=first) for text, first in group]
+        elif kind is SentencePiece:
+            sections += map(compile_piece_normalizer, group)
         else:
             sections += compile_splits(group) if kind else compile_normalizers(group)
     return sections

@@ -7,7 +7,7 @@ import numpy as np
 
 from tokenmill.compiler.trie import build_symbol_trie, check_lengths
 from tokenmill.errors import InputError, LimitError
-from tokenmill.limits import LARGEST_ID, UNIGRAM_ALPHABET, UNIGRAM_SCORE
+from tokenmill.limits import LARGEST_ID, LARGEST_SCORE, UNIGRAM_ALPHABET
 from tokenmill.spec.models import Unigram, vocab_of
 from tokenmill.tables import Section
 
@@ -64,8 +64,8 @@ def lattice_tables(vocab: Mapping[str, int], scores: Sequence[float], unknown_sc
     stand_in, separator = len(scores), len(scores) + 1
     if separator > LARGEST_ID:
         raise LimitError(f"a Unigram model may have {LARGEST_ID - 1:,} tokens, not {len(scores):,}")
-    if max(scores, default=0) > UNIGRAM_SCORE:
-        raise LimitError(f"a Unigram score is above {UNIGRAM_SCORE}, so totals could overflow")
+    if max(scores, default=0) > LARGEST_SCORE:
+        raise LimitError(f"a Unigram score is above {LARGEST_SCORE}, so totals could overflow")
     codes = np.frombuffer("".join(vocab).encode("utf-32-le"), np.uint32)
     uses = np.append(np.bincount(codes), 0)
     characters = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]

@@ -1,4 +1,4 @@
-"""`tokenizer.json`, format 1.0, as tokenizers 0.23.3 reads it."""
+"""`tokenizer.json`, as tokenizers 0.23.3 reads format 1.0. Format 2.0 is first respelled as that."""
 
 import codecs
 import re
@@ -9,9 +9,12 @@ import msgspec
 from msgspec.structs import replace
 
 from tokenmill.errors import InputError, LimitError, UnsupportedError
+from tokenmill.formats import format_two
+from tokenmill.formats.portable import portable
 from tokenmill.spec import AddedToken, Spec
 from tokenmill.spec.base import steps_of
 from tokenmill.spec.models import BPE, Model, Unigram, WordLevel, WordPiece, vocab_of
+from tokenmill.spec.normalizers import SentencePiece
 from tokenmill.spec.pre_tokenizers import RankSplit
 
 MODELS: dict[str, type[Model]] = {model.__name__: model for model in (BPE, WordPiece, WordLevel, Unigram)}
@@ -27,6 +30,7 @@ class _File(msgspec.Struct):
     padding: Any = None
     added_tokens: Any = ()
     normalizer: Any = None
+    piece_normalizer: Any = None
     pre_tokenizer: Any = None
     post_processor: Any = None
     decoder: Any = None
@@ -48,6 +52,14 @@ def read(data: bytes, name: str) -> Spec:
 
 
 def write(spec: Spec) -> bytes:
+    """Raises `UnsupportedError` if no file in format 1.0 gives the same ids."""
+    spec = portable(spec)
+    if moved := set(spec.added_tokens) - set(number_added_tokens(spec.added_tokens, spec.model)):
+        token = min(moved, key=lambda token: token.id)
+        raise UnsupportedError(
+            f"tokenizer.json cannot give the added token {token.content!r} the id {token.id}; "
+            "put the token in the model's vocabulary"
+        )
     encoder = msgspec.json.Encoder(decimal_format="number")
     return msgspec.json.format(encoder.encode({"version": "1.0", **msgspec.structs.asdict(spec)}))
 
@@ -55,7 +67,7 @@ def write(spec: Spec) -> bytes:
 def number_added_tokens(tokens: Iterable[AddedToken], model: Model) -> tuple[AddedToken, ...]:
     """The ids that 0.23.3 gives, whatever the file says: the model's own, or else the next after its size."""
     vocab = vocab_of(model)
-    next_id = len(model.vocab)
+    next_id = len(model.vocab if isinstance(model, Unigram) else vocab)
     numbered: dict[str, AddedToken] = {}
     for token in filter(lambda token: token.content, tokens):
         if earlier := numbered.get(token.content):
@@ -69,13 +81,17 @@ def number_added_tokens(tokens: Iterable[AddedToken], model: Model) -> tuple[Add
 
 
 def _read(file: _File) -> Spec:
+    if file.version == "2.0":
+        older = _File(**format_two.respell(msgspec.structs.asdict(file)))
+        return format_two.with_template(_read(older), file.post_processor)
     if file.version != "1.0":
-        raise UnsupportedError(f"format version {file.version!r} is not supported")
+        raise UnsupportedError(f"format version {file.version!r} is not supported; 1.0 and 2.0 are")
     fields = msgspec.structs.asdict(file) | {"model": {"type": "WordLevel", "vocab": {}}}
     fields["pre_tokenizer"], fields["decoder"] = _modernized(file.pre_tokenizer), _modernized(file.decoder)
     spec = msgspec.convert(fields, Spec)
-    if any(isinstance(step, RankSplit) for step in steps_of(spec.pre_tokenizer)):
-        raise UnsupportedError("pre-tokenizer 'RankSplit' is not part of this format")
+    for step in (*steps_of(spec.normalizer), *steps_of(spec.pre_tokenizer)):
+        if isinstance(step, RankSplit | SentencePiece):
+            raise UnsupportedError(f"{type(step).__name__!r} is not part of this format")
     model = _read_model(file.model)
     return replace(spec, model=model, added_tokens=number_added_tokens(spec.added_tokens, model))
 

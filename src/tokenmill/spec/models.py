@@ -1,7 +1,9 @@
 """Models turn one word into ids."""
 
+from collections.abc import Container, Iterable
 from decimal import Decimal
-from typing import Annotated
+from math import copysign
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -49,13 +51,38 @@ class Unigram(Component, frozen=True, kw_only=True):
     byte_fallback: bool = False
 
 
-Model = BPE | Ranks | WordPiece | WordLevel | Unigram
+PieceKind = Literal["normal", "unknown", "control", "user_defined", "unused", "byte"]
+
+
+class Pieces(Component, frozen=True):
+    """Ours: a SentencePiece model, by that library's rules. A piece's id is its place in the list."""
+
+    algorithm: Literal["unigram", "bpe"]
+    pieces: list[tuple[str, float, PieceKind]]
+
+    def ids_of(self, *kinds: str) -> dict[str, int]:
+        return {piece: index for index, (piece, _, kind) in enumerate(self.pieces) if kind in kinds}
+
+    @property
+    def unknown_id(self) -> int:
+        return next(index for index, (_, _, kind) in enumerate(self.pieces) if kind == "unknown")
+
+    def ranks(self) -> list[int]:
+        """When BPE makes each piece: higher scores first, 0.0 before -0.0, and equal scores at once."""
+        keys = [(-score, -copysign(1, score)) for _, score, _ in self.pieces]
+        order = {key: rank for rank, key in enumerate(sorted(set(keys)))}
+        return [order[key] for key in keys]
+
+
+Model = BPE | Ranks | WordPiece | WordLevel | Unigram | Pieces
 
 
 def vocab_of(model: Model) -> dict[str, int]:
     """Each token of the model, with its id. Callers must not change the result."""
     if isinstance(model, Unigram):
         return {token: index for index, (token, _) in enumerate(model.vocab)}
+    if isinstance(model, Pieces):
+        return {piece: index for index, (piece, _, _) in enumerate(model.pieces)}
     return model.vocab
 
 
@@ -65,10 +92,14 @@ def as_bpe(model: Ranks) -> BPE:
     A token's bytes always merge the same way, so only one of its merges applies and their order is moot.
     """
     vocab = model.vocab
-    merges = [
+    return BPE(vocab=vocab, merges=splits_of(sorted(vocab, key=vocab.__getitem__), vocab), ignore_merges=True)
+
+
+def splits_of(tokens: Iterable[str], vocab: Container[str]) -> list[tuple[str, str]]:
+    """Every way to make each of the tokens, in turn, from two in the vocabulary."""
+    return [
         (token[:cut], token[cut:])
-        for token in sorted(vocab, key=vocab.__getitem__)
+        for token in tokens
         for cut in range(1, len(token))
         if token[:cut] in vocab and token[cut:] in vocab
     ]
-    return BPE(vocab=vocab, merges=merges, ignore_merges=True)

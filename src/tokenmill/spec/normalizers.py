@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from msgspec import field
 
 from tokenmill.spec.base import Component, Pattern
@@ -64,6 +66,19 @@ class BertNormalizer(Component, frozen=True):
     strip_accents: bool | None = None
 
 
+class SentencePiece(Component, frozen=True, kw_only=True):
+    """Ours: sentencepiece's normalizer. Unlike `Precompiled`, it takes the longest match at each place.
+
+    `protected` pieces are never mapped. `dummy_space` says at which end of the text a space is added.
+    """
+
+    charsmap: bytes
+    protected: tuple[str, ...]
+    dummy_space: Literal["start", "end"] | None
+    remove_extra_whitespaces: bool
+    escape_whitespaces: bool
+
+
 class Sequence(Component, frozen=True):
     steps: tuple[Normalizer, ...] = field(name="normalizers")
 
@@ -82,5 +97,6 @@ Normalizer = (
     | Replace
     | Precompiled
     | BertNormalizer
+    | SentencePiece
     | Sequence
 )

@@ -1,0 +1,84 @@
+"""The tables of sentencepiece's normalizer."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenmill.compiler.trie import build_trie, check_lengths
+from tokenmill.errors import InputError, LimitError
+from tokenmill.limits import CHARSMAP_BYTES, CHARSMAP_RULE_BYTES, NESTED_PIECES
+from tokenmill.spec.normalizers import SentencePiece
+from tokenmill.tables import Section
+
+SPACE = ord(" ")
+UNIT_BLOCK = 1024
+# A map with no rules: one unit that leads nowhere.
+NO_UNITS = b"\xff" * 4
+
+
+def compile_piece_normalizer(step: SentencePiece) -> Section:
+    _check_nesting(step.protected)
+    units, outputs = _divide(step.charsmap) if step.charsmap else (NO_UNITS, b"")
+    protected = [piece.encode() for piece in step.protected]
+    pairs, opens_with_space = _pairs_in_keys(np.frombuffer(units, "<u4"))
+    for key in protected:
+        pairs[list(key[:-1]), list(key[1:])] = pairs[list(key[-1:])] = True
+        opens_with_space |= key.startswith(b" ")
+    pairs[SPACE] = True
+    mark = "▁" if step.escape_whitespaces else " "
+    return {
+        "kernel": "piece_normalizer.PieceNormalizer",
+        "units": units,
+        "outputs": outputs,
+        "protected": build_trie(protected, [0] * len(protected)),
+        "steady": (~pairs[:0x80]).tobytes(),
+        "mark": mark.encode(),
+        "mark_code": 0 if opens_with_space or step.dummy_space == "end" else ord(mark),
+        "prefixes": step.dummy_space == "start",
+        "suffixes": step.dummy_space == "end",
+        "squeezes": step.remove_extra_whitespaces,
+    }
+
+
+def _check_nesting(pieces: tuple[str, ...]) -> None:
+    """sentencepiece overlooks a user-defined piece that starts with too many others."""
+    check_lengths(pieces)
+    nest: list[str] = []
+    for piece in sorted(pieces):
+        while nest and not piece.startswith(nest[-1]):
+            nest.pop()
+        nest.append(piece)
+        if len(nest) > NESTED_PIECES:
+            raise LimitError(f"over {NESTED_PIECES} user-defined pieces start {piece!r}; remove some")
+
+
+def _divide(charsmap: bytes) -> tuple[bytes, bytes]:
+    if len(charsmap) > CHARSMAP_BYTES:
+        raise LimitError(f"the normalizer's character map is over {CHARSMAP_BYTES >> 20} MiB")
+    size = int.from_bytes(charsmap[:4], "little")
+    units, outputs = charsmap[4 : 4 + size], charsmap[4 + size :]
+    if not size or size % UNIT_BLOCK or not outputs.endswith(b"\0"):
+        raise InputError("the normalizer's character map is damaged; get the file again")
+    if max(map(len, outputs.split(b"\0"))) > CHARSMAP_RULE_BYTES:
+        raise LimitError(f"a rule of the character map gives over {CHARSMAP_RULE_BYTES} bytes")
+    return units, outputs
+
+
+def _pairs_in_keys(units: NDArray[np.uint32]) -> tuple[NDArray[np.bool_], bool]:
+    """Which bytes follow each in some key (all, if it ends one), and whether a key starts with a space."""
+    places = np.arange(len(units))
+    bases = np.minimum(places ^ (units >> 10 << ((units & 0x200) >> 6)), len(units))
+    inner = np.flatnonzero(units >> 31 == 0)
+    labels, ends_key = units[inner] & 0xFF, units[inner] & 0x100 != 0
+    parents, children = inner ^ labels, bases[inner]
+    reached = np.zeros(len(inner), bool)
+    level = first_level = parents == bases[0]
+    for _ in range(CHARSMAP_RULE_BYTES):
+        reached |= level
+        level = np.isin(parents, children[level], kind="table")
+    if level.any():
+        raise LimitError(f"a rule of the character map reads over {CHARSMAP_RULE_BYTES} bytes")
+    pairs = np.zeros((256, 256), bool)
+    for label in np.unique(labels[reached & (labels < 0x80)]):
+        pairs[label, labels[np.isin(parents, children[reached & (labels == label)], kind="table")]] = True
+    pairs[labels[reached & ends_key]] = True
+    return pairs, SPACE in labels[first_level]

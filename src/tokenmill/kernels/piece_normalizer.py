@@ -1,0 +1,207 @@
+"""sentencepiece's normalizer: the longest rule of a character map at each place, then its rules for spaces.
+
+The map is a darts-clone double array, walked as it was saved. Every index read from it is checked here.
+"""
+
+import cython
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
+from cython.cimports.libc.string import memcmp, strlen
+from cython.cimports.tokenmill.kernels.memory import address_of, size_of
+from cython.cimports.tokenmill.kernels.stage import (
+    PASSES,
+    RESUMES,
+    UNSAFE,
+    Origin,
+    Passage,
+    Rewriter,
+    Seam,
+    Span,
+    Verdict,
+)
+from cython.cimports.tokenmill.kernels.trie import ROOT, longest_match
+from cython.cimports.tokenmill.kernels.utf8 import REPLACEMENT, read_character
+
+from tokenmill.tables import Section
+
+SPACE = cython.declare(uint8_t, 0x20)
+LABEL_MASK = cython.declare(uint32_t, 0x800000FF)  # The top bit marks a unit that holds an output.
+OUTPUT_MASK = cython.declare(uint32_t, 0x7FFFFFFF)
+MOST_MATCHES = cython.declare(cython.size_t, 32)  # sentencepiece looks no further.
+REPLACEMENT_TEXT = cython.declare(cython.p_const_uchar, b"\xef\xbf\xbd")
+
+# `used` bytes of the text become `text[:size]`.
+Rule = cython.struct(text=cython.p_const_uchar, size=cython.size_t, used=cython.size_t)
+
+
+@cython.final
+@cython.cclass
+class PieceNormalizer(Rewriter):
+    units: cython.pointer[cython.const[uint32_t]]
+    unit_count: cython.size_t
+    outputs: cython.p_const_uchar  # Strings that each end with a zero.
+    output_size: cython.size_t
+    protected: cython.pointer[cython.const[uint64_t]]
+    steady: cython.p_const_uchar  # By a byte and the next: whether the first is sure to stay as it is.
+    mark: cython.p_const_uchar  # What a space becomes.
+    mark_size: cython.size_t
+    mark_code: uint32_t  # Zero if text cannot be cut before a space.
+    prefixes: cython.bint
+    suffixes: cython.bint
+    squeezes: cython.bint
+    skips_space: cython.bint
+
+    def __init__(self, tables: Section) -> None:
+        super().__init__(tables)
+        self.units = cython.cast(cython.pointer[uint32_t], address_of(tables["units"]))
+        self.outputs = cython.cast(cython.p_uchar, address_of(tables["outputs"]))
+        self.unit_count, self.output_size = size_of(tables["units"]) // 4, size_of(tables["outputs"])
+        self.protected = cython.cast(cython.pointer[uint64_t], address_of(tables["protected"]))
+        self.steady = cython.cast(cython.p_uchar, address_of(tables["steady"]))
+        self.mark = cython.cast(cython.p_uchar, address_of(tables["mark"]))
+        self.mark_size, self.mark_code = size_of(tables["mark"]), tables["mark_code"]
+        self.prefixes, self.suffixes = tables["prefixes"], tables["suffixes"]
+        self.squeezes = tables["squeezes"]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def judge(self, seam: cython.pointer[Seam]) -> Verdict:
+        if (
+            self.mark_code
+            and seam.right == SPACE
+            and seam.left < 0x80
+            and self.steady[seam.left << 8 | SPACE]
+        ):
+            seam.right = self.mark_code
+            return PASSES
+        return UNSAFE
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def rewrite(
+        self, passage: cython.pointer[cython.const[Passage]], span: cython.pointer[cython.const[Span]]
+    ) -> cython.int:
+        first: cython.size_t = self.text.size
+        self.skips_space = self.squeezes and not span.flags & RESUMES
+        if self.prefixes and not span.flags & RESUMES:
+            self.emit(passage, self.mark, self.mark_size, span.start)
+        blank = self.map_text(passage, span.start, span.end)
+        if self.squeezes:
+            self.strip_marks(first, passage.origins != cython.NULL)
+        if self.suffixes and not (blank and self.squeezes):
+            self.emit(passage, self.mark, self.mark_size, span.end - 1)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def map_text(
+        self, passage: cython.pointer[cython.const[Passage]], at: cython.size_t, end: cython.size_t
+    ) -> cython.bint:
+        """Returns whether every part of the text became one space."""
+        text = passage.text
+        blank: cython.bint = True
+        kept: cython.size_t = at
+        rule = cython.declare(Rule)
+        while at < end:
+            if text[at] < 0x80 and self.steady[text[at] << 8 | text[at + 1]]:
+                at += 1
+                continue
+            rule = self.rule_at(text + at, end - at)
+            if rule.text:
+                blank = blank and kept == at and rule.size == 1 and rule.text[0] == SPACE
+                self.keep_run(passage, kept, at)
+                self.apply(passage, rule, at)
+                kept = at + rule.used
+            at += rule.used
+        self.keep_run(passage, kept, end)
+        return blank and kept == end
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def rule_at(self, text: cython.p_const_uchar, size: cython.size_t) -> Rule:
+        """A character that stays as it is, and is not a space, has a rule with no text."""
+        used = longest_match(self.protected, ROOT, text, size).size
+        if used:
+            return Rule(text, used, used)
+        rule = self.mapped(text, size)
+        if rule.text:
+            return rule
+        character = read_character(text, size)
+        if character.code == REPLACEMENT:
+            return Rule(REPLACEMENT_TEXT, 3, character.size)
+        if character.code == SPACE:
+            return Rule(text, 1, 1)
+        return Rule(cython.NULL, 0, character.size)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def mapped(self, text: cython.p_const_uchar, size: cython.size_t) -> Rule:
+        """The map's longest match. The compiler has made sure that no walk is long."""
+        rule = Rule(cython.NULL, 0, 0)
+        node: cython.size_t = _offset(self.units[0])
+        matches: cython.size_t = 0
+        for index in range(size):
+            node ^= text[index]
+            if node >= self.unit_count or self.units[node] & LABEL_MASK != text[index]:
+                break
+            ends_key = self.units[node] >> 8 & 1
+            node ^= _offset(self.units[node])
+            if ends_key and node < self.unit_count and self.units[node] & OUTPUT_MASK < self.output_size:
+                rule = Rule(self.outputs + (self.units[node] & OUTPUT_MASK), 0, index + 1)
+            matches += ends_key
+            if matches == MOST_MATCHES:
+                break
+        if rule.text:
+            rule.size = strlen(cython.cast(cython.p_const_char, rule.text))
+        return rule
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def keep_run(
+        self, passage: cython.pointer[cython.const[Passage]], start: cython.size_t, end: cython.size_t
+    ) -> cython.int:
+        if start < end:
+            self.skips_space = False
+            self.keep(passage, start, end)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def apply(
+        self, passage: cython.pointer[cython.const[Passage]], rule: Rule, source: cython.size_t
+    ) -> cython.int:
+        """Only the spaces at the start of a rule's text can be extra."""
+        for index in range(rule.size):
+            if rule.text[index] != SPACE:
+                self.skips_space = False
+                self.emit(passage, rule.text + index, 1, source)
+            elif not self.skips_space:
+                self.emit(passage, self.mark, self.mark_size, source)
+        if rule.size:
+            self.skips_space = self.squeezes and rule.text[rule.size - 1] == SPACE
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def strip_marks(self, first: cython.size_t, tracking: cython.bint) -> cython.void:
+        size = self.mark_size
+        while self.text.size >= first + size and not memcmp(
+            self.text.data + self.text.size - size, self.mark, size
+        ):
+            self.text.size -= size
+            self.origins.size -= size * cython.sizeof(Origin) * tracking
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _offset(unit: uint32_t) -> uint32_t:
+    return unit >> 10 << ((unit & 0x200) >> 6)
