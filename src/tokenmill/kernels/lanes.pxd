@@ -1,6 +1,6 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from tokenmill.kernels.pairs cimport Pairs
+from tokenmill.kernels.pairs cimport Merge, Pairs
 
 cdef enum:
     BLOCK = 16  # Symbols whose best merge one vector operation finds.
@@ -18,8 +18,8 @@ cdef struct Lane:
     size_t first
 
 cdef struct Query:
-    uint32_t right
-    uint32_t left
+    uint64_t pair
+    const Merge* merge
     uint32_t place
 
 cdef class Lanes:

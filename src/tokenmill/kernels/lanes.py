@@ -8,7 +8,7 @@ symbol, then the place itself: a lane's smallest key is its lowest rank, leftmos
 import cython
 from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.tokenmill.kernels.native import leading_zeros, load64, trailing_zeros
+from cython.cimports.tokenmill.kernels.native import leading_zeros, prefetch, trailing_zeros
 from cython.cimports.tokenmill.kernels.pairs import find_merge
 
 NO_MERGE = cython.declare(cython.const[uint32_t], 0xFFFFFFFF)
@@ -39,7 +39,7 @@ class Lanes:
                 break
         self.filled += at
         for index in range(1, size):
-            queries[index - 1] = Query(symbols[index], symbols[index - 1], offset + index - 1)
+            _ask(queries + index - 1, symbols[index - 1], symbols[index], offset + index - 1)
         self.query_count += max(size, 1) - 1
         return lane
 
@@ -55,8 +55,10 @@ class Lanes:
     def answer(self, count: cython.size_t) -> cython.void:
         pairs = self.pairs
         for index in range(count):
-            pair, place = load64(self.queries + index), self.queries[index].place
-            merge = find_merge(cython.address(pairs), pair)
+            self.queries[index].merge = find_merge(cython.address(pairs), self.queries[index].pair)
+            prefetch(self.queries[index].merge)
+        for index in range(count):
+            pair, merge, place = self.queries[index].pair, self.queries[index].merge, self.queries[index].place
             absent: uint32_t = merge.pair != pair
             self.keys[place] = merge.rank << PLACE_BITS | place | -absent
             self.products[place] = merge.product
@@ -96,10 +98,10 @@ class Lanes:
             self.symbols[place] = product
             self.keys[place] = self.keys[right] = NO_MERGE
             following = (place + trailing_zeros(later | one << 63)) % PLACES
-            self.queries[asked] = Query(self.symbols[following], product, place)
+            _ask(self.queries + asked, product, self.symbols[following], place)
             asked += later != 0
             previous = lane.offset + (63 ^ leading_zeros(earlier | 1))
-            self.queries[asked] = Query(product, self.symbols[previous], previous)
+            _ask(self.queries + asked, self.symbols[previous], product, previous)
             asked += earlier != 0
         return asked
 
@@ -109,7 +111,15 @@ class Lanes:
 @cython.nogil
 @cython.exceptval(check=False)
 def _smallest(keys: cython.pointer[cython.const[uint32_t]]) -> uint32_t:
-    best: uint32_t = NO_MERGE
-    for index in range(BLOCK):
-        best = min(best, keys[index])
-    return best
+    quarter = cython.declare(uint32_t[4])
+    for index in range(4):
+        quarter[index] = min(min(keys[index], keys[index + 4]), min(keys[index + 8], keys[index + 12]))
+    return min(min(quarter[0], quarter[1]), min(quarter[2], quarter[3]))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _ask(query: cython.pointer[Query], left: uint64_t, right: uint64_t, place: uint32_t) -> cython.void:
+    query.pair, query.place = left << 32 | right, place

@@ -4,7 +4,7 @@ Pairs fall into small buckets. Each bucket has a pilot, a number chosen so that 
 """
 
 import cython
-from cython.cimports.libc.stdint import uint8_t, uint16_t, uint32_t, uint64_t
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memset
 from cython.cimports.tokenmill.kernels.memory import Buffer, address_of, size_of
 from cython.cimports.tokenmill.kernels.words import random_seed
@@ -17,9 +17,9 @@ PAIRS_PER_BUCKET = 3
 def open_pairs(tables: Section) -> Pairs:
     return Pairs(
         cython.cast(cython.pointer[Merge], address_of(tables["merges"])),
-        cython.cast(cython.pointer[uint16_t], address_of(tables["pilots"])),
+        cython.cast(cython.pointer[Bucket], address_of(tables["buckets"])),
         tables["multiplier"],
-        size_of(tables["pilots"]) // 2,
+        size_of(tables["buckets"]) // cython.sizeof(Bucket),
         size_of(tables["merges"]) // cython.sizeof(Merge),
     )
 
@@ -29,11 +29,11 @@ def store_pairs(rows: object) -> Section:
     merges = cython.cast(cython.pointer[Merge], address_of(rows))
     count: cython.size_t = size_of(rows) // cython.sizeof(Merge)
     while True:
-        slots, pilots = Buffer(), Buffer()
+        slots, buckets = Buffer(), Buffer()
         size = (count + count // 8 + 1) * cython.sizeof(Merge)
         memset(slots.extend(size), 0xFF, size)
-        pilots.extend(2 * (count // PAIRS_PER_BUCKET + 1))
-        tables = {"merges": slots, "pilots": pilots, "multiplier": random_seed().low | 1}
+        buckets.extend(cython.sizeof(Bucket) * (count // PAIRS_PER_BUCKET + 1))
+        tables = {"merges": slots, "buckets": buckets, "multiplier": random_seed().low | 1}
         if _fill(open_pairs(tables), merges, count):
             return tables
 
@@ -88,8 +88,10 @@ def _place(
             taken[slots[placed]] = True
             placed += 1
         if placed == size:
-            cython.cast(cython.pointer[uint16_t], pairs.pilots)[bucket] = pilot
+            entry = cython.cast(cython.pointer[Bucket], pairs.buckets) + bucket
+            entry.pilot = pilot
             for index in range(size):
+                entry.marks |= 1 << mark_of(pairs, members[index].pair)
                 cython.cast(cython.pointer[Merge], pairs.merges)[slots[index]] = members[index]
             return True
         for index in range(placed):

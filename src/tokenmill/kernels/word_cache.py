@@ -9,12 +9,12 @@ A word's values are its ids. If the model is locating they are a count, then (id
 """
 
 import cython
-from cython.cimports.libc.stdint import uint32_t, uint64_t
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcmp, memcpy
 from cython.cimports.tokenmill.kernels.chain import Chain
 from cython.cimports.tokenmill.kernels.memory import PADDING, Buffer
 from cython.cimports.tokenmill.kernels.model import Model, Place
-from cython.cimports.tokenmill.kernels.native import load64, store64
+from cython.cimports.tokenmill.kernels.native import load64, prefetch, store64
 from cython.cimports.tokenmill.kernels.sink import Sink, Words
 from cython.cimports.tokenmill.kernels.stage import DOCUMENT_END, TEXT, Passage, Span, Stage
 from cython.cimports.tokenmill.kernels.words import (
@@ -72,7 +72,7 @@ class WordCache(Sink):
         self.table = WordTable()
         # Pages cost nothing until they are touched, and records that never move are never held twice.
         self.table.records = cython.cast(cython.pointer[uint32_t], self.table.own_records.reserve(budget))
-        self.hits, self.misses, self.endings, self.scratch = Buffer(), Buffer(), Buffer(), Buffer()
+        self.hits, self.misses, self.endings = Buffer(), Buffer(), Buffer()
         self.sources, self.fresh, self.payloads, self.new_words = Buffer(), Buffer(), Buffer(), Stage({})
 
     def start(self, output: Output) -> cython.int:
@@ -82,31 +82,54 @@ class WordCache(Sink):
         return 0
 
     def add_words(self, words: cython.pointer[cython.const[Words]]) -> cython.int:
-        text, starts, ends, count = words.text, words.starts, words.ends, words.count
-        slots, shift, seed, masks = self.slots, self.slot_shift, self.table.seed, cython.address(KEY_MASKS[0])
-        hits = cython.cast(
-            cython.pointer[uint32_t], self.hits.reserve(self.hits.size + 4 * INLINE_VALUES * count)
-        )
-        missed = cython.cast(cython.pointer[uint64_t], self.scratch.reserve(8 * count))
-        place: uint64_t = self.hits.size // 4
-        miss_count: cython.size_t = 0
+        self.hits.reserve(self.hits.size + 4 * INLINE_VALUES * words.count)
+        first: cython.size_t = 0
+        while first < words.count:
+            count: cython.size_t = min(words.count - first, PROBES)
+            self.aim(words.text, words.starts + first, words.ends + first, count)
+            miss_count = self.probe(count)
+            misses = cython.cast(cython.pointer[Lookup], self.misses.extend(miss_count * cython.sizeof(Lookup)))
+            for index in range(miss_count):
+                word = first + cython.cast(uint32_t, self.missed[index])
+                misses[index].word = words.text + words.starts[word]
+                misses[index].size = words.ends[word] - words.starts[word]
+                misses[index].place = self.missed[index] >> 32
+            first += count
+        return 0
+
+    def aim(
+        self,
+        text: cython.pointer[cython.const[uint8_t]],
+        starts: cython.pointer[cython.const[uint32_t]],
+        ends: cython.pointer[cython.const[uint32_t]],
+        count: cython.size_t,
+    ) -> cython.void:
+        """Work out each word's key and slot, and start fetching the slot."""
+        slots, shift, seed = self.slots, self.slot_shift, self.table.seed
+        masks = cython.address(KEY_MASKS[0])
         for index in range(count):
             key = key_of(text + starts[index], ends[index] - starts[index], masks)
             slot = slots + (hash_key(key, seed) >> shift)
-            miss: uint64_t = ((slot.key.low ^ key.low) | (slot.key.high ^ key.high)) != 0
+            prefetch(slot)
+            self.probes[index] = Probe(key.low, slot, key.high)
+
+    def probe(self, count: cython.size_t) -> cython.size_t:
+        """Append the values of the hits. Returns the number of misses, each in `missed` with its place."""
+        hits = cython.cast(cython.pointer[uint32_t], self.hits.data)
+        place: uint64_t = self.hits.size // 4
+        miss_count: cython.size_t = 0
+        for index in range(count):
+            slot = self.probes[index].slot
+            differences = (slot.key.low ^ self.probes[index].low) | (slot.key.high ^ self.probes[index].high)
+            miss: uint64_t = differences != 0
             last = load64(slot.values + 2)
             store64(hits + place, load64(slot.values))
             store64(hits + place + 2, last << 8 >> 8)
-            missed[miss_count] = place << 32 | index
+            self.missed[miss_count] = place << 32 | index
             miss_count += miss
             place += last >> 56 & (miss - 1)
         self.hits.size = 4 * place
-        misses = cython.cast(cython.pointer[Lookup], self.misses.extend(miss_count * cython.sizeof(Lookup)))
-        for index in range(miss_count):
-            word = cython.cast(uint32_t, missed[index])
-            misses[index].word, misses[index].size = text + starts[word], ends[word] - starts[word]
-            misses[index].place = missed[index] >> 32
-        return 0
+        return miss_count
 
     def add_token(self, span: cython.pointer[cython.const[Span]]) -> cython.int:
         cython.cast(cython.pointer[uint32_t], self.hits.extend(4))[0] = span.token

@@ -63,7 +63,8 @@ class WordTable:
             lookup = lookups + index
             at: cython.size_t = lookup.hash >> shift
             at = (at + (slots[at] >> 32 != lookup.hash)) & mask
-            prefetch(records + cython.cast(uint32_t, slots[at]))
+            likely_match: uint32_t = slots[at] >> 32 == lookup.hash
+            prefetch(records + (cython.cast(uint32_t, slots[at]) & -likely_match))
         for index in range(count):
             lookup = lookups + index
             lookup.values, lookup.count = cython.NULL, 0
