@@ -19,4 +19,6 @@ def reference_encoding(name):
 
     # tiktoken builds gpt2 from two other files, which hold the ranks of r50k_base.
     with mock.patch.object(openai_public, "load_tiktoken_bpe", read_ranks):
-        return tiktoken.Encoding(**openai_public.ENCODING_CONSTRUCTORS["r50k_base" if name == "gpt2" else name]())
+        return tiktoken.Encoding(
+            **openai_public.ENCODING_CONSTRUCTORS["r50k_base" if name == "gpt2" else name]()
+        )

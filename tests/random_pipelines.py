@@ -32,14 +32,21 @@ def random_normalizer(rng):
 
 
 def random_pre_tokenizer(rng):
-    pattern = rng.choice([{"String": rng.choice(" ▁a")}, {"Regex": rng.choice([*NAMED_PATTERNS.values(), r"\s+", "b*"])}])
+    pattern = rng.choice(
+        [{"String": rng.choice(" ▁a")}, {"Regex": rng.choice([*NAMED_PATTERNS.values(), r"\s+", "b*"])}]
+    )
     scheme = rng.choice(["always", "first", "never"])
     return rng.choice(
         [
             {"type": rng.choice(["Whitespace", "WhitespaceSplit"])},
             {"type": "Digits", "individual_digits": rng.random() < 0.5},
             {"type": "Punctuation", "behavior": rng.choice(BEHAVIORS)},
-            {"type": "Split", "pattern": pattern, "behavior": rng.choice(BEHAVIORS), "invert": rng.random() < 0.2},
+            {
+                "type": "Split",
+                "pattern": pattern,
+                "behavior": rng.choice(BEHAVIORS),
+                "invert": rng.random() < 0.2,
+            },
             {"type": "Metaspace", "replacement": "▁", "prepend_scheme": scheme, "split": rng.random() < 0.5},
         ]
     )
@@ -51,13 +58,23 @@ def random_bpe(rng, byte_level):
     fallback = rng.random() < (0.1 if byte_level else 0.5)
     unknown = ["<unk>"] * (rng.random() < (0.2 if byte_level else 0.7))
     loss = rng.choice([0, 0, 0.1])
-    letters = [letter for letter in (ALPHABET if byte_level else sorted(set(LETTERS))) if rng.random() >= loss]
-    tokens = [before + letter + after for letter in letters for before in sorted({"", prefix}) for after in sorted({"", suffix})]
+    letters = [
+        letter for letter in (ALPHABET if byte_level else sorted(set(LETTERS))) if rng.random() >= loss
+    ]
+    tokens = [
+        before + letter + after
+        for letter in letters
+        for before in sorted({"", prefix})
+        for after in sorted({"", suffix})
+    ]
     tokens += unknown + [f"<0x{byte:02X}>" for byte in range(256) if fallback and rng.random() >= loss]
     known, merges = set(tokens), []
     for _ in range(rng.randrange(40)):
         text = random_text(rng, 5) or "ab"
-        symbols = [prefix * (at > 0) + letter for at, letter in enumerate(spell(text.encode()) if byte_level else text)]
+        symbols = [
+            prefix * (at > 0) + letter
+            for at, letter in enumerate(spell(text.encode()) if byte_level else text)
+        ]
         symbols[-1] += suffix
         while len(symbols) > 1 and known >= set(symbols) and rng.random() < 0.9:
             at = rng.randrange(len(symbols) - 1)
@@ -87,14 +104,23 @@ def random_bpe(rng, byte_level):
 
 def random_processor(rng):
     ends = {"cls": ["<s>", 1], "sep": ["</s>", 2]}
-    first, second, mark = ({"Sequence": {"id": "A", "type_id": 0}}, {"Sequence": {"id": "B", "type_id": 1}}, {"SpecialToken": {"id": "m", "type_id": 0}})
+    first, second, mark = (
+        {"Sequence": {"id": "A", "type_id": 0}},
+        {"Sequence": {"id": "B", "type_id": 1}},
+        {"SpecialToken": {"id": "m", "type_id": 0}},
+    )
     template = {
         "type": "TemplateProcessing",
         "single": rng.choice([[mark, first], [first, mark, mark]]),
         "pair": [first, mark, second],
         "special_tokens": {"m": {"id": "m", "ids": [3, 4], "tokens": ["m", "n"]}},
     }
-    roberta = {"type": "RobertaProcessing", **ends, "trim_offsets": True, "add_prefix_space": rng.random() < 0.5}
+    roberta = {
+        "type": "RobertaProcessing",
+        **ends,
+        "trim_offsets": True,
+        "add_prefix_space": rng.random() < 0.5,
+    }
     sequence = {"type": "Sequence", "processors": [BYTE_LEVEL, template]}
     return rng.choice([None, BYTE_LEVEL, template, roberta, {"type": "BertProcessing", **ends}, sequence])
 
@@ -111,7 +137,10 @@ def random_document(rng):
             added(content, **{flag: rng.random() < 0.25 for flag in flags})
             for content in rng.sample(MARKERS, rng.choice([0, 0, 1, 2, 4]))
         ],
-        "normalizer": {"type": "Sequence", "normalizers": [random_normalizer(rng) for _ in range(rng.choice([0, 0, 1, 2, 3]))]},
+        "normalizer": {
+            "type": "Sequence",
+            "normalizers": [random_normalizer(rng) for _ in range(rng.choice([0, 0, 1, 2, 3]))],
+        },
         "pre_tokenizer": {"type": "Sequence", "pretokenizers": pre_tokenizers},
         "post_processor": random_processor(rng),
         "model": random_bpe(rng, byte_level),

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tokenmill.kernels.word_cache import Output
     from tokenmill.spec import Spec
 
-DEFAULT_CACHE_BYTES = 60 << 20
+DEFAULT_CACHE_BYTES = 56 << 20
 LARGEST_CACHE_BYTES = 4 << 30
 ACTIONS = {"match": MATCH, "text": SKIP, "refuse": REFUSE}
 

@@ -21,7 +21,9 @@ def pair(request):
     kind, _, name = request.param.rpartition(" ")
     if kind:
         return tokenmill.load(name), reference_encoding(name).encode_ordinary_batch
-    return tokenmill.load(tokenizer_path(name)), lambda texts: [each.ids for each in reference(name).encode_batch_fast(texts)]
+    return tokenmill.load(tokenizer_path(name)), lambda texts: [
+        each.ids for each in reference(name).encode_batch_fast(texts)
+    ]
 
 
 def assert_same_ids(pair, texts):
@@ -54,7 +56,9 @@ def test_tokens_run_together(pair):
 
 
 def test_word_lengths_around_the_kernels_edges(pair):
-    runs = [letter * size for letter in "a =\n7я的😀" for size in [*range(13, 19), *range(62, 68), 255, 256, 257]]
+    runs = [
+        letter * size for letter in "a =\n7я的😀" for size in [*range(13, 19), *range(62, 68), 255, 256, 257]
+    ]
     assert_same_ids(pair, [*runs, *(f"x {run}" for run in runs), "", "\0", "a\0", "a\0\0"])
 
 

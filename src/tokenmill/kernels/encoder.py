@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal, TypeAlias
 
-    Special: TypeAlias = Literal["match", "text", "refuse"] | None
+    Special: TypeAlias = Literal["match", "text", "refuse", None]
 
 # From these lengths on, a text is encoded without the GIL, and on all cores.
 LONG_TEXT = cython.declare(cython.size_t, 8 << 10)

@@ -58,7 +58,11 @@ class Lanes:
             self.queries[index].merge = find_merge(cython.address(pairs), self.queries[index].pair)
             prefetch(self.queries[index].merge)
         for index in range(count):
-            pair, merge, place = self.queries[index].pair, self.queries[index].merge, self.queries[index].place
+            pair, merge, place = (
+                self.queries[index].pair,
+                self.queries[index].merge,
+                self.queries[index].place,
+            )
             absent: uint32_t = merge.pair != pair
             self.keys[place] = merge.rank << PLACE_BITS | place | -absent
             self.products[place] = merge.product
@@ -68,11 +72,7 @@ class Lanes:
         kept: cython.size_t = 0
         for index in range(count):
             lane = self.active[index]
-            best = _smallest(self.keys + lane.offset)
-            at: uint32_t = BLOCK
-            while at < lane.size:
-                best = min(best, _smallest(self.keys + lane.offset + at))
-                at += BLOCK
+            best = _smallest(self.keys + lane.offset, (lane.size + BLOCK - 1) // BLOCK)
             lane.best = best
             self.active[kept] = lane
             kept += best != NO_MERGE
@@ -110,11 +110,12 @@ class Lanes:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _smallest(keys: cython.pointer[cython.const[uint32_t]]) -> uint32_t:
-    quarter = cython.declare(uint32_t[4])
-    for index in range(4):
-        quarter[index] = min(min(keys[index], keys[index + 4]), min(keys[index + 8], keys[index + 12]))
-    return min(min(quarter[0], quarter[1]), min(quarter[2], quarter[3]))
+def _smallest(keys: cython.pointer[cython.const[uint32_t]], blocks: cython.size_t) -> uint32_t:
+    """The count is not a constant, or the compiler would unroll this loop before it could vectorize it."""
+    best: uint32_t = NO_MERGE
+    for index in range(blocks * BLOCK):
+        best = min(best, keys[index])
+    return best
 
 
 @cython.cfunc

@@ -45,4 +45,3 @@ cdef class WordTable:
     cdef int add(self, const Lookup* entry) except -1 nogil
     cdef int clear(self, uint32_t bits) except -1 nogil
     cdef int grow(self) except -1 nogil
-    cdef size_t footprint(self, size_t more) noexcept nogil

@@ -118,12 +118,6 @@ class WordTable:
             )
         return 0
 
-    def footprint(self, more: cython.size_t) -> cython.size_t:
-        """The bytes in use, with what the slots will need while `more` words are added."""
-        return self.own_records.size + self.own_slots.size * (
-            3 if 2 * (self.count + more) >> self.bits else 1
-        )
-
 
 @cython.cfunc
 @cython.inline

@@ -1,0 +1,201 @@
+"""The memory of the word cache. Each word may live in one pair of slots, which is one cache line.
+
+A short word with few values lies in its slot. Any other spills: its slot holds the place of a record with its
+values and bytes, and a long word's key is its hash. A lookup reads one line however the words collide, and
+the hash has a random seed, so nobody can choose words that do.
+"""
+
+import cython
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
+from cython.cimports.libc.string import memcmp, memcpy, memset
+from cython.cimports.tokenmill.kernels.memory import Buffer
+from cython.cimports.tokenmill.kernels.native import load64, prefetch, store64
+from cython.cimports.tokenmill.kernels.sink import Words
+from cython.cimports.tokenmill.kernels.words import (
+    KEY_MASKS,
+    LONGEST_KEY,
+    Key,
+    hash_key,
+    hash_word,
+    key_of,
+    random_seed,
+)
+
+FIRST_BITS = 15
+SPILLED = cython.declare(cython.const[uint64_t], 0x8000000000000000)
+# Long runs recur when they are indents or rules, and seldom when they are phrases of a script without spaces.
+LONGEST_ASCII = cython.declare(cython.const[uint32_t], 256)
+LONGEST_OTHER = cython.declare(cython.const[uint32_t], 48)
+
+
+@cython.final
+@cython.cclass
+class Slots:
+    """Takes at most `budget` bytes. All of it is set aside at once, as pages cost nothing until touched."""
+
+    def __init__(self, budget: int) -> None:
+        self.seed = random_seed()
+        self.most_bits = max(budget * 4 // 7 // 64, 2).bit_length() - 1
+        self.bits = min(self.most_bits, FIRST_BITS)
+        size = 64 << int(self.most_bits)
+        self.memory, self.spill = Buffer(), Buffer()
+        self.slots = cython.cast(cython.pointer[Slot], self.memory.reserve(size))
+        self.spill.reserve(max(budget - size, 0))
+
+    def look_up(self, words: cython.pointer[cython.const[Words]], hits: Buffer, misses: Buffer) -> cython.int:
+        """Append the values of the words that lie in their slots to `hits`, and the other words to `misses`."""
+        hits.reserve(hits.size + 4 * INLINE_VALUES * words.count)
+        first: cython.size_t = 0
+        while first < words.count:
+            starts, ends = words.starts + first, words.ends + first
+            count: cython.size_t = min(words.count - first, PROBES)
+            self.aim(words.text, starts, ends, count)
+            miss_count = self.probe(count, hits)
+            first += count
+            if miss_count:
+                miss = cython.cast(cython.pointer[Miss], misses.extend(miss_count * cython.sizeof(Miss)))
+                for index in range(miss_count):
+                    word = cython.cast(uint32_t, self.missed[index])
+                    miss[index].key = Key(self.probes[word].low, self.probes[word].high | SPILLED)
+                    miss[index].word, miss[index].size = words.text + starts[word], ends[word] - starts[word]
+                    miss[index].place = self.missed[index] >> 32
+        return 0
+
+    def aim(
+        self,
+        text: cython.pointer[cython.const[uint8_t]],
+        starts: cython.pointer[cython.const[uint32_t]],
+        ends: cython.pointer[cython.const[uint32_t]],
+        count: cython.size_t,
+    ) -> cython.void:
+        """Work out each word's key and pair of slots, and start fetching the pair."""
+        slots, seed, masks = self.slots, self.seed, cython.address(KEY_MASKS[0])
+        shift: uint32_t = 64 - self.bits
+        for index in range(count):
+            key = key_of(text + starts[index], ends[index] - starts[index], masks)
+            pair = slots + 2 * (hash_key(key, seed) >> shift)
+            prefetch(pair)
+            self.probes[index] = Probe(key.low, pair, key.high)
+
+    def probe(self, count: cython.size_t, hits: Buffer) -> cython.size_t:
+        """With no branch: every word is written as both a hit and a miss, and one of the two is kept."""
+        out = cython.cast(cython.pointer[uint32_t], hits.data)
+        place: uint64_t = hits.size // 4
+        miss_count: cython.size_t = 0
+        for index in range(count):
+            low, pair, high = self.probes[index].low, self.probes[index].pair, self.probes[index].high
+            slot: cython.pointer[cython.const[Slot]] = pair + (pair[1].key.low == low)
+            miss: uint64_t = ((slot.key.low ^ low) | (slot.key.high ^ high)) != 0
+            last = load64(slot.values + 2)
+            store64(out + place, load64(slot.values))
+            store64(out + place + 2, last << 8 >> 8)
+            self.missed[miss_count] = place << 32 | index
+            miss_count += miss
+            place += last >> 56 & (miss - 1)
+        hits.size = 4 * place
+        return miss_count
+
+    def find_spilled(self, misses: cython.pointer[Miss], count: cython.size_t) -> cython.void:
+        """Complete each miss, with NULL values if it is unknown. Each pass fetches what the next one reads."""
+        for index in range(count):
+            miss = misses + index
+            if miss.size > LONGEST_KEY and _is_kept(miss):
+                miss.key = Key(
+                    hash_word(miss.word, miss.size, self.seed), miss.key.high >> 56 << 56 | miss.size
+                )
+            miss.hash = self.hash_of(miss.key)
+            prefetch(self.pair_for(miss.hash))
+        for index in range(count):
+            miss = misses + index
+            slot: cython.pointer[Slot] = self.pair_for(miss.hash)
+            slot += slot[1].key.low == miss.key.low
+            found: uint64_t = ((slot.key.low ^ miss.key.low) | (slot.key.high ^ miss.key.high)) == 0
+            record = self.spill.data + (slot.values[0] & -found)
+            prefetch(record)
+            prefetch(record + 48)
+            miss.count = slot.values[1]
+            miss.values = cython.cast(cython.pointer[uint32_t], cython.cast(uint64_t, record) & -found)
+        for index in range(count):
+            miss = misses + index
+            if (miss.size > LONGEST_KEY) & (miss.values != cython.NULL) and memcmp(
+                miss.values + miss.count, miss.word, miss.size
+            ):
+                miss.values = cython.NULL
+
+    def add(
+        self,
+        misses: cython.pointer[cython.const[Miss]],
+        chosen: cython.pointer[cython.const[uint32_t]],
+        count: cython.size_t,
+    ) -> cython.void:
+        """Remember some misses. Values found earlier may be lost."""
+        for index in range(count):
+            miss = misses + chosen[index]
+            if not _is_kept(miss):
+                continue
+            entry = cython.declare(Slot)
+            entry.key = miss.key
+            if (miss.size <= LONGEST_KEY) & (miss.count <= INLINE_VALUES):
+                entry.key.high ^= SPILLED
+                store64(entry.values, load64(miss.values))
+                store64(
+                    entry.values + 2,
+                    load64(miss.values + 2) << 8 >> 8 | cython.cast(uint64_t, miss.count) << 56,
+                )
+            else:
+                size: cython.size_t = 4 * miss.count + (
+                    (miss.size + 3) & ~3 if miss.size > LONGEST_KEY else 0
+                )
+                if size > self.spill.capacity:
+                    continue
+                if self.spill.size + size > self.spill.capacity:
+                    memset(self.slots, 0, cython.cast(cython.size_t, 64) << self.bits)
+                    self.spill.size = 0
+                memcpy(self.spill.data + self.spill.size, miss.values, 4 * miss.count)
+                memcpy(self.spill.data + self.spill.size + 4 * miss.count, miss.word, size - 4 * miss.count)
+                store64(entry.values, cython.cast(uint64_t, miss.count) << 32 | self.spill.size)
+                store64(entry.values + 2, cython.cast(uint64_t, 1) << 56)
+                self.spill.size += size
+            pair = self.pair_for(miss.hash)
+            pair[_rarity(pair + 1) > _rarity(pair)] = entry
+            self.added += 1
+        if self.added >> self.bits and self.bits < self.most_bits:
+            self.grow()
+
+    def pair_for(self, hash: uint32_t) -> cython.pointer[Slot]:
+        return self.slots + 2 * (hash >> (32 - self.bits))
+
+    def hash_of(self, key: Key) -> uint32_t:
+        return hash_key(Key(key.low, key.high & ~SPILLED), self.seed) >> 32
+
+    def grow(self) -> cython.void:
+        """Double in place: pair `i` is shared out between pairs `2 * i` and `2 * i + 1`, last first."""
+        moved = cython.declare(Slot[2])
+        pair: cython.size_t = cython.cast(cython.size_t, 1) << self.bits
+        self.bits += 1
+        while pair:
+            pair -= 1
+            memcpy(moved, self.slots + 2 * pair, 64)
+            memset(self.slots + 4 * pair, 0, 128)
+            for way in range(2):
+                self.slots[4 * pair + 2 * (self.hash_of(moved[way].key) >> (32 - self.bits) & 1) + way] = (
+                    moved[way]
+                )
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_kept(miss: cython.pointer[cython.const[Miss]]) -> cython.bint:
+    return miss.size <= LONGEST_OTHER or (miss.size <= LONGEST_ASCII and miss.word[miss.size - 1] < 0x80)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _rarity(slot: cython.pointer[cython.const[Slot]]) -> uint64_t:
+    """Highest for an empty slot. Common words have few tokens, with low ids, and are spilled early."""
+    count: uint64_t = slot.values[3] >> 24 | slot.key.high >> 63 << 1
+    return (count << 32 | slot.values[0]) - 1
