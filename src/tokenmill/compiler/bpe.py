@@ -6,10 +6,10 @@ from operator import add, itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenmill.compiler.bpe_starts import BYTE_GROUPS, NO_SYMBOL, START, byte_level_starts, letter_starts
+from tokenmill.compiler.bpe_starts import BYTE_GROUPS, NO_SYMBOL, START, byte_level_starts, letter_starts, pack_starts
 from tokenmill.errors import InputError, LimitError
 from tokenmill.kernels.bpe import BPE as BPEKernel
-from tokenmill.kernels.bpe import JOIN_BITS, JOIN_MULTIPLIER
+from tokenmill.kernels.bpe import JOIN_BITS, JOIN_MULTIPLIER, store_outlines
 from tokenmill.kernels.pairs import store_pairs
 from tokenmill.kernels.words import store_words
 from tokenmill.limits import MOST_MERGES
@@ -36,7 +36,7 @@ def compile_bpe(
     merges = _merge_rows(model, hidden, ranks)
     vocab = {token: id for token, id in model.vocab.items() if id not in hidden} if hidden else model.vocab
     words, ids = _words(vocab, byte_level, respelling)
-    section = _alphabet(model, vocab, byte_level, words, ids)
+    section, starts = _alphabet(model, vocab, byte_level, words, ids)
     reachable = np.zeros(len(ids), bool)
     if is_regular(model):
         merges, reachable = _survey(section, merges, words, ids)
@@ -45,14 +45,14 @@ def compile_bpe(
     if model.dropout:
         reachable[:] = False
     elif byte_level:
-        section["starts"] = byte_level_starts(merges, section["byte_symbols"])
+        starts = byte_level_starts(merges, section["byte_symbols"])
+        section |= pack_starts(starts)
     whole_words = list(compress(words, reachable.tolist()))
     return {
         **section,
         **store_pairs(merges),
-        **as_part("words", store_words(whole_words, ids[reachable].tolist())),
-        "longest_word": max(map(len, whole_words), default=0),
-        "joins": _joins(merges, section) if is_regular(model) else section["joins"],
+        **_whole_words(whole_words, ids[reachable].tolist()),
+        "joins": _joins(merges, starts) if is_regular(model) else section["joins"],
     }
 
 
@@ -100,8 +100,8 @@ def _words(
 
 def _alphabet(
     model: BPE, vocab: dict[str, int], byte_level: bool, words: list[bytes], ids: NDArray[np.uint32]
-) -> Section:
-    """What the kernel needs to spell a word, with no shortcut that depends on the merges."""
+) -> tuple[Section, NDArray[np.void]]:
+    """What the kernel needs to spell a word, with no shortcut that depends on the merges, and its starts."""
     prefix, suffix = model.continuing_subword_prefix or "", model.end_of_word_suffix or ""
     byte_tokens = ALPHABET if byte_level else FALLBACK_TOKENS if model.byte_fallback else [None] * 256
     byte_symbols = np.array([vocab.get(token, NO_SYMBOL) for token in byte_tokens], np.uint32)  # type: ignore[arg-type]
@@ -112,12 +112,13 @@ def _alphabet(
         if not prefix + suffix:
             letters = {word: id for word, id in letters.items() if len(word.decode()) == 1}
     unknown = model.vocab.get(model.unk_token, NO_SYMBOL) if model.unk_token is not None else NO_SYMBOL
+    starts = np.zeros(0, START) if byte_level or prefix + suffix else letter_starts(letters)
     return {
         "kernel": "bpe.BPE",
         "byte_level": byte_level,
         "byte_symbols": byte_symbols,
         "groups": BYTE_GROUPS,
-        "starts": np.zeros(0, START) if byte_level or prefix + suffix else letter_starts(letters),
+        **pack_starts(starts),
         **as_part("letters", store_words(list(letters), list(letters.values()))),
         "prefix": prefix.encode(),
         "suffix": suffix.encode(),
@@ -131,7 +132,11 @@ def _alphabet(
         "dropout": repr(model.dropout or 0.0),
         "random": bool(model.dropout),
         "joins": b"\xff" * (1 << JOIN_BITS >> 3),
-    }
+    }, starts
+
+
+def _whole_words(words: list[bytes], ids: list[int]) -> Section:
+    return {**as_part("words", store_words(words, ids)), "outlines": store_outlines(words)}
 
 
 def _survey(
@@ -142,7 +147,7 @@ def _survey(
     In any word, the merges inside a token are those of its text alone. So no other merge can ever apply, and
     each token is the product of at most one that does.
     """
-    tables = {**alphabet, **store_pairs(merges), **as_part("words", store_words([], [])), "longest_word": 0}
+    tables = {**alphabet, **store_pairs(merges), **_whole_words([], [])}
     tables.pop("missing_unknown", None)
     slots = np.frombuffer(tables["merges"], MERGE)
     used = np.zeros(len(slots), bool)
@@ -154,12 +159,12 @@ def _survey(
     return slots[used], whole
 
 
-def _joins(merges: NDArray[np.void], alphabet: Section) -> NDArray[np.uint8]:
+def _joins(merges: NDArray[np.void], starts: NDArray[np.void]) -> NDArray[np.uint8]:
     """A Bloom filter of the pairs of starting symbols that can lie on the two sides of a merge."""
     size = 1 + max(int(merges[column].max(initial=0)) for column in ("left", "right", "product"))
     starting = np.zeros(size + 1, bool)
     for column in ("first", "second"):
-        starting[np.minimum(alphabet["starts"][column], size)] = True
+        starting[np.minimum(starts[column], size)] = True
     edges = []
     for operand, inner in (("left", "right"), ("right", "left")):
         child = np.arange(size)

@@ -9,17 +9,30 @@ byte at the edge of its other side. So each character lists the bytes next to wh
 import numpy as np
 from numpy.typing import NDArray
 
-# The layout of the kernels' `Start`.
-START = np.dtype([("first", "u4"), ("second", "u4"), ("unsafe_after", "u4"), ("unsafe_before", "u4")])
-NO_SYMBOL = NO_RANK = ALWAYS = 0xFFFFFFFF
+from tokenmill.tables import Section
+
+START = np.dtype([("first", "u4"), ("second", "u4"), ("unsafe_after", "u8"), ("unsafe_before", "u8")])
+MANNER_BITS = 11
+NO_SYMBOL = NO_RANK = (1 << 32) - 1
+ALWAYS = (1 << 64) - 1
 # Invalid bytes read as U+FFFD, so the tables stop before it.
 CODE_LIMIT = 0xFFFD
 
 # Group 0 is the edge of a word, 1 the space and 2 the rest of ASCII.
-GROUP_NUMBERS = np.array([1 if byte == 0x20 else 2 if byte < 0x80 else 3 + byte % 29 for byte in range(256)])
-BYTE_GROUPS = (1 << GROUP_NUMBERS).astype(np.uint32)
+GROUP_NUMBERS = np.array([1 if byte == 0x20 else 2 if byte < 0x80 else 3 + byte % 61 for byte in range(256)])
+BYTE_GROUPS = np.uint64(1) << GROUP_NUMBERS.astype(np.uint64)
 
 Numbers = NDArray[np.int64]
+
+
+def pack_starts(starts: NDArray[np.void]) -> Section:
+    """Four bytes a character, so that a script's entries stay in the processor's cache."""
+    rows = np.column_stack([starts[column].astype(np.uint64) for column in ("unsafe_after", "unsafe_before", "second")])
+    rows[starts["unsafe_after"] == ALWAYS] = ALWAYS
+    manners, numbers = np.unique(rows.view("V24").ravel(), return_inverse=True)
+    # Manner 0 sends a character the way of bytes, which is always right.
+    numbers = np.where(numbers + 1 < 1 << MANNER_BITS, numbers + 1, 0).astype(np.uint32)
+    return {"starts": starts["first"] << MANNER_BITS | numbers, "manners": b"\xff" * 24 + manners.tobytes()}
 
 
 def letter_starts(letters: dict[bytes, int]) -> NDArray[np.void]:
@@ -86,16 +99,16 @@ class _Rules:
             "product"
         ].astype(np.int64)
 
-    def threats(self, side: str, symbols: Numbers, bounds: Numbers) -> NDArray[np.uint32]:
+    def threats(self, side: str, symbols: Numbers, bounds: Numbers) -> NDArray[np.uint64]:
         """The groups of the neighbours on one side that merge with each symbol at a rank up to its bound."""
         distinct, rows = np.unique(symbols, return_inverse=True)
         own = self.merges["right" if side == "left" else "left"]
         involved = np.isin(own, distinct)
-        earliest = np.full((len(distinct), 32), NO_RANK, np.uint32)
+        earliest = np.full((len(distinct), 64), NO_RANK, np.uint32)
         places = (np.searchsorted(distinct, own[involved]), self.neighbours[side][involved])
         np.minimum.at(earliest, places, self.merges["rank"][involved])
         threatened = earliest[rows] <= bounds.astype(np.uint32)[:, None]
-        return np.packbits(threatened, bitorder="little").view(np.uint32)
+        return np.packbits(threatened, bitorder="little").view(np.uint64)
 
 
 def _merge_alone(rules: _Rules, first: Numbers, second: Numbers, third: Numbers) -> NDArray[np.void]:

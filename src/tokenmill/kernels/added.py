@@ -5,7 +5,7 @@ Most text has none, so a vector loop first looks for the few pairs of bytes that
 
 import cython
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memchr, memset
 from cython.cimports.tokenmill.kernels.memory import address_of, size_of
 from cython.cimports.tokenmill.kernels.native import load64, trailing_zeros
 from cython.cimports.tokenmill.kernels.stage import PASSES, TEXT, UNSAFE, Passage, Seam, Span, Stage, Verdict
@@ -121,6 +121,12 @@ class AddedTokens(Stage):
         self, text: cython.pointer[cython.const[uint8_t]], at: cython.size_t, end: cython.size_t
     ) -> cython.size_t:
         """The next place whose two bytes can start a token, or `end`."""
+        if self.probe_count == 1 and self.probes[1] == 0xFF and self.probes[0] != ord(" "):
+            while at < end:
+                found = cython.cast(cython.pointer[uint8_t], memchr(text + at, self.probes[0], end - at))
+                if not found or _has_pair(self.openings, found[0], found[1]):
+                    return found - text if found else end
+                at = found - text + 1
         flags = cython.declare(uint8_t[32])
         while at < end:
             memset(flags, 0, 32)

@@ -22,13 +22,32 @@ from tokenmill.tables import Section, part_of
 # A pair of symbols has the bit `(left << 32 | right) * JOIN_MULTIPLIER >> (64 - JOIN_BITS)` of `joins`.
 JOIN_BITS = 20
 JOIN_MULTIPLIER = 0x9E3779B97F4A7C15
+OUTLINE_BITS = cython.declare(cython.const[uint32_t], 18)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _outline(word: cython.pointer[cython.const[uint8_t]], size: uint32_t) -> uint32_t:
+    """A hash of the size and three of the bytes, for a filter that saves most lookups of long words."""
+    parts: uint32_t = size << 24 | word[size // 2] << 16 | word[size - 1] << 8 | word[size > 1]
+    return cython.cast(uint32_t, parts * cython.cast(uint32_t, 0x9E3779B1)) >> (32 - OUTLINE_BITS)
+
+
+def store_outlines(words: list[bytes]) -> Buffer:
+    outlines: Buffer = Buffer.of_size(1 << OUTLINE_BITS >> 3)
+    for word in words:
+        bit = _outline(word, len(word))
+        outlines.data[bit >> 3] |= 1 << (bit & 7)
+    return outlines
 
 
 @cython.final
 @cython.cclass
 class BPE(Model):
     whole_words: WordTable
-    longest_word: uint32_t
+    outlines: cython.pointer[cython.const[uint8_t]]
     joins: cython.pointer[cython.const[uint8_t]]
     join_multiplier: uint64_t
     join_shift: uint32_t
@@ -41,7 +60,8 @@ class BPE(Model):
 
     def __init__(self, tables: Section, locating: bool) -> None:
         super().__init__(tables, locating)
-        self.whole_words, self.longest_word = WordTable(part_of(tables, "words")), tables["longest_word"]
+        self.whole_words = WordTable(part_of(tables, "words"))
+        self.outlines = cython.cast(cython.pointer[uint8_t], address_of(tables["outlines"]))
         self.joins = cython.cast(cython.pointer[uint8_t], address_of(tables["joins"]))
         self.join_multiplier, self.join_shift = JOIN_MULTIPLIER, 64 - JOIN_BITS
         self.speller = Speller(tables, locating)
@@ -100,7 +120,7 @@ class BPE(Model):
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def find_whole_words(self, words: cython.pointer[cython.const[Passage]]) -> cython.int:
-        """Look up the words that are short enough to be tokens. A last entry matches no word."""
+        """Look up the words that have the outline of a token. A last entry matches no word."""
         lookups = cython.cast(
             cython.pointer[Lookup], self.lookups.reserve((words.count + 1) * cython.sizeof(Lookup))
         )
@@ -108,7 +128,9 @@ class BPE(Model):
         for word in range(words.count):
             span = words.spans + word
             lookups[count] = Lookup(words.text + span.start, cython.NULL, span.end - span.start, 0, 0, word)
-            count += (span.token == TEXT) & (span.end - span.start <= self.longest_word)
+            if span.token == TEXT:
+                bit = _outline(lookups[count].word, lookups[count].size)
+                count += self.outlines[bit >> 3] >> (bit & 7) & 1
         self.whole_words.find(lookups, count)
         lookups[count].place = words.count
         return 0

@@ -41,7 +41,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     Job = tuple[dict[str, int], dict[str, int]]  # The cursors at which to start and to stop.
 
-WINDOW = cython.declare(cython.size_t, 16 << 10)
+WINDOW = cython.declare(cython.size_t, 32 << 10)
 
 
 @cython.final

@@ -16,6 +16,7 @@ cdef struct Probe:
     uint64_t low
     const Slot* pair
     uint64_t high
+    uint32_t* place  # Where its values belong among the hits.
 
 cdef struct Miss:
     Key key  # With SPILLED set.
@@ -35,7 +36,7 @@ cdef class Slots:
     cdef size_t added
     cdef Buffer spill
     cdef Probe probes[PROBES]
-    cdef uint64_t missed[PROBES]
+    cdef const Probe* missed[PROBES]
     cdef int look_up(self, const Words* words, Buffer hits, Buffer misses) except -1 nogil
     cdef void aim(self, const uint8_t* text, const uint32_t* starts, const uint32_t* ends, size_t count) noexcept nogil
     cdef size_t probe(self, size_t count, Buffer hits) noexcept nogil

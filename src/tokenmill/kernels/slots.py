@@ -15,7 +15,6 @@ from cython.cimports.tokenmill.kernels.words import (
     KEY_MASKS,
     LONGEST_KEY,
     Key,
-    hash_key,
     hash_word,
     key_of,
     random_seed,
@@ -34,7 +33,8 @@ class Slots:
     """Takes at most `budget` bytes. All of it is set aside at once, as pages cost nothing until touched."""
 
     def __init__(self, budget: int) -> None:
-        self.seed = random_seed()
+        seed = random_seed()
+        self.seed = Key(seed.low | 1, seed.high | 1)
         self.most_bits = max(budget * 4 // 7 // 64, 2).bit_length() - 1
         self.bits = min(self.most_bits, FIRST_BITS)
         size = 64 << int(self.most_bits)
@@ -55,10 +55,11 @@ class Slots:
             if miss_count:
                 miss = cython.cast(cython.pointer[Miss], misses.extend(miss_count * cython.sizeof(Miss)))
                 for index in range(miss_count):
-                    word = cython.cast(uint32_t, self.missed[index])
-                    miss[index].key = Key(self.probes[word].low, self.probes[word].high | SPILLED)
+                    probe = self.missed[index]
+                    word = probe - cython.address(self.probes[0])
+                    miss[index].key = Key(probe.low, probe.high | SPILLED)
                     miss[index].word, miss[index].size = words.text + starts[word], ends[word] - starts[word]
-                    miss[index].place = self.missed[index] >> 32
+                    miss[index].place = probe.place - cython.cast(cython.pointer[uint32_t], hits.data)
         return 0
 
     def aim(
@@ -73,26 +74,27 @@ class Slots:
         shift: uint32_t = 64 - self.bits
         for index in range(count):
             key = key_of(text + starts[index], ends[index] - starts[index], masks)
-            pair = slots + 2 * (hash_key(key, seed) >> shift)
+            pair = slots + 2 * (_mix(key, seed) >> shift)
             prefetch(pair)
-            self.probes[index] = Probe(key.low, pair, key.high)
+            self.probes[index].low, self.probes[index].pair, self.probes[index].high = key.low, pair, key.high
 
     def probe(self, count: cython.size_t, hits: Buffer) -> cython.size_t:
         """With no branch: every word is written as both a hit and a miss, and one of the two is kept."""
-        out = cython.cast(cython.pointer[uint32_t], hits.data)
-        place: uint64_t = hits.size // 4
+        out = cython.cast(cython.pointer[uint32_t], hits.data + hits.size)
+        values = cython.declare(uint32_t[INLINE_VALUES])
         miss_count: cython.size_t = 0
         for index in range(count):
-            low, pair, high = self.probes[index].low, self.probes[index].pair, self.probes[index].high
-            slot: cython.pointer[cython.const[Slot]] = pair + (pair[1].key.low == low)
-            miss: uint64_t = ((slot.key.low ^ low) | (slot.key.high ^ high)) != 0
-            last = load64(slot.values + 2)
-            store64(out + place, load64(slot.values))
-            store64(out + place + 2, last << 8 >> 8)
-            self.missed[miss_count] = place << 32 | index
+            probe = self.probes + index
+            slot: cython.pointer[cython.const[Slot]] = probe.pair + 1 if probe.pair[1].key.low == probe.low else probe.pair
+            miss: uint64_t = ((slot.key.low ^ probe.low) | (slot.key.high ^ probe.high)) != 0
+            found: uint64_t = cython.cast(cython.pointer[uint8_t], slot.values)[4 * INLINE_VALUES - 1] & (miss - 1)
+            for at in range(INLINE_VALUES):
+                values[at] = slot.values[at] & 0xFFFFFF
+            memcpy(out, values, cython.sizeof(values))
+            probe.place, self.missed[miss_count] = out, probe
             miss_count += miss
-            place += last >> 56 & (miss - 1)
-        hits.size = 4 * place
+            out += found
+        hits.size = cython.cast(cython.pointer[uint8_t], out) - hits.data
         return miss_count
 
     def find_spilled(self, misses: cython.pointer[Miss], count: cython.size_t) -> cython.void:
@@ -166,7 +168,7 @@ class Slots:
         return self.slots + 2 * (hash >> (32 - self.bits))
 
     def hash_of(self, key: Key) -> uint32_t:
-        return hash_key(Key(key.low, key.high & ~SPILLED), self.seed) >> 32
+        return _mix(Key(key.low, key.high & ~SPILLED), self.seed) >> 32
 
     def grow(self) -> cython.void:
         """Double in place: pair `i` is shared out between pairs `2 * i` and `2 * i + 1`, last first."""
@@ -181,6 +183,15 @@ class Slots:
                 self.slots[4 * pair + 2 * (self.hash_of(moved[way].key) >> (32 - self.bits) & 1) + way] = (
                     moved[way]
                 )
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _mix(key: Key, seed: Key) -> uint64_t:
+    """Only the highest bits are a hash."""
+    return key.low * seed.low + key.high * seed.high
 
 
 @cython.cfunc

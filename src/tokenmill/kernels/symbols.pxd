@@ -1,18 +1,21 @@
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from tokenmill.kernels.memory cimport Buffer
 from tokenmill.kernels.words cimport WordTable
 
-cdef struct Start:  # How one character enters a merge.
-    uint32_t first
-    uint32_t second  # NO_SYMBOL if there is only one.
-    uint32_t unsafe_after  # Groups of the bytes after which it must enter as bytes.
-    uint32_t unsafe_before
+cdef enum:  # A character's start packs its first symbol with the number of its manner.
+    MANNER_BITS = 11
+
+cdef struct Manner:  # The rest of how a character enters a merge. Many characters share one.
+    uint64_t unsafe_after  # Groups of the bytes after which it must enter as bytes.
+    uint64_t unsafe_before
+    uint64_t second  # NO_SYMBOL if there is only a first.
 
 cdef class Speller:
-    cdef const Start* starts
+    cdef const uint32_t* starts
+    cdef const Manner* manners
     cdef uint32_t start_count
-    cdef const uint32_t* groups
+    cdef const uint64_t* groups
     cdef const uint32_t* byte_symbols
     cdef bint byte_level
     cdef bint locating

@@ -5,7 +5,7 @@ for a byte-level model holds what the character's own bytes merge into: see `com
 """
 
 import cython
-from cython.cimports.libc.stdint import uint8_t, uint32_t
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenmill.kernels.memory import Buffer, address_of, size_of
 from cython.cimports.tokenmill.kernels.utf8 import read_character
@@ -25,9 +25,10 @@ class Speller:
 
     def __init__(self, tables: Section, locating: cython.bint) -> None:
         self.locating = locating
-        self.starts = cython.cast(cython.pointer[Start], address_of(tables["starts"]))
-        self.start_count = 0 if locating else size_of(tables["starts"]) // cython.sizeof(Start)
-        self.groups = cython.cast(cython.pointer[uint32_t], address_of(tables["groups"]))
+        self.starts = cython.cast(cython.pointer[uint32_t], address_of(tables["starts"]))
+        self.manners = cython.cast(cython.pointer[Manner], address_of(tables["manners"]))
+        self.start_count = 0 if locating else size_of(tables["starts"]) // 4
+        self.groups = cython.cast(cython.pointer[uint64_t], address_of(tables["groups"]))
         self.byte_symbols = cython.cast(cython.pointer[uint32_t], address_of(tables["byte_symbols"]))
         self.byte_level, self.fuses_unknown = tables["byte_level"], tables["fuses_unknown"]
         self.letters = WordTable(part_of(tables, "letters"))
@@ -38,25 +39,26 @@ class Speller:
 
     def spell(self, word: cython.pointer[cython.const[uint8_t]], size: cython.size_t) -> cython.int:
         out = cython.cast(cython.pointer[uint32_t], self.symbols.reserve(self.symbols.size + 4 * size))
-        starts, groups, start_count = self.starts, self.groups, self.start_count
+        starts, manners, groups, start_count = self.starts, self.manners, self.groups, self.start_count
         count: cython.size_t = self.symbols.size // 4
         at: cython.size_t = 0
-        previous: uint32_t = EDGE
+        previous: uint64_t = EDGE
         while at < size:
             character = read_character(word + at, size - at)
             if character.code >= start_count:
                 break
-            start, end = starts + character.code, at + character.size
+            start, end = starts[character.code], at + character.size
+            manner = manners + start % (1 << MANNER_BITS)
             following = groups[word[end]] if end < size else EDGE
-            if start.unsafe_after & previous | start.unsafe_before & following:
+            if manner.unsafe_after & previous | manner.unsafe_before & following:
                 while at < end and self.byte_symbols[word[at]] != NO_SYMBOL:
                     out[count] = self.byte_symbols[word[at]]
                     count, at = count + 1, at + 1
                 if at < end:
                     break
             else:
-                out[count], out[count + 1] = start.first, start.second
-                count += 1 + (start.second != NO_SYMBOL)
+                out[count], out[count + 1] = start >> MANNER_BITS, manner.second
+                count += 1 + (manner.second != NO_SYMBOL)
             previous, at = groups[word[end - 1]], end
         else:
             self.symbols.size = 4 * count

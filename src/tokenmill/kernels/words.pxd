@@ -18,12 +18,17 @@ cdef struct Lookup:
     uint32_t hash
     uint32_t place  # For the caller's use.
 
-cdef Key KEY_MASKS[LONGEST_KEY + 2]
+cdef struct KeyMasks:  # By the size of the word.
+    uint64_t low[LONGEST_KEY + 2]
+    uint64_t high[LONGEST_KEY + 2]
+    uint64_t size[LONGEST_KEY + 2]
 
-cdef inline Key key_of(const uint8_t* word, size_t size, const Key* masks) noexcept nogil:
+cdef KeyMasks KEY_MASKS[1]
+
+cdef inline Key key_of(const uint8_t* word, size_t size, const KeyMasks* masks) noexcept nogil:
     # Reads 16 bytes. The key of a longer word equals that of no short one.
     size = min(size, LONGEST_KEY + 1)
-    return Key(load64(word) & masks[size].low, load64(word + 8) & masks[size].high | <uint64_t>size << 56)
+    return Key(load64(word) & masks.low[size], load64(word + 8) & masks.high[size] | masks.size[size])
 
 cdef inline uint64_t hash_key(Key key, Key seed) noexcept nogil:
     cdef uint128_t product = <uint128_t>(key.low ^ seed.low) * (key.high ^ seed.high)

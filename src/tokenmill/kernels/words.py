@@ -17,9 +17,10 @@ from tokenmill.tables import Section
 SMALLEST_BITS = cython.declare(uint32_t, 10)
 HEADER = cython.declare(cython.size_t, 2)  # The size and the count.
 
-_size = cython.declare(cython.size_t)
-for _size in range(LONGEST_KEY + 1):
-    memset(KEY_MASKS + _size, 0xFF, _size)
+_size = cython.declare(object)
+for _size in range(LONGEST_KEY + 2):
+    KEY_MASKS.high[_size], KEY_MASKS.low[_size] = divmod(256 ** (_size % (LONGEST_KEY + 1)) - 1, 2**64)
+    KEY_MASKS.size[_size] = _size << 56
 
 
 def random_seed() -> Key:
