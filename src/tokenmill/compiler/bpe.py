@@ -6,10 +6,18 @@ from operator import add, itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenmill.compiler.bpe_starts import BYTE_GROUPS, NO_SYMBOL, START, byte_level_starts, letter_starts, pack_starts
+from tokenmill.compiler.bpe_starts import (
+    BYTE_GROUPS,
+    NO_SYMBOL,
+    START,
+    byte_level_starts,
+    letter_starts,
+    pack_starts,
+)
 from tokenmill.errors import InputError, LimitError
 from tokenmill.kernels.bpe import BPE as BPEKernel
 from tokenmill.kernels.bpe import JOIN_BITS, JOIN_MULTIPLIER, store_outlines
+from tokenmill.kernels.lanes import PLACE_BITS  # type: ignore[attr-defined]
 from tokenmill.kernels.pairs import store_pairs
 from tokenmill.kernels.words import store_words
 from tokenmill.limits import MOST_MERGES
@@ -53,6 +61,7 @@ def compile_bpe(
         **store_pairs(merges),
         **_whole_words(whole_words, ids[reachable].tolist()),
         "joins": _joins(merges, starts) if is_regular(model) else section["joins"],
+        **(_openers(merges, starts, section["byte_symbols"]) if len(starts) and not model.dropout else {}),
     }
 
 
@@ -133,6 +142,18 @@ def _alphabet(
         "random": bool(model.dropout),
         "joins": b"\xff" * (1 << JOIN_BITS >> 3),
     }, starts
+
+
+def _openers(merges: NDArray[np.void], starts: NDArray[np.void], byte_symbols: NDArray[np.uint32]) -> Section:
+    """The symbol of each ASCII character, and the merge of each two, in the layout of the kernels' `Opener`."""
+    symbols = np.where(starts["first"][:0x80] == NO_SYMBOL, byte_symbols[:0x80], starts["first"][:0x80])
+    openers = np.full((0x80, 0x80, 2), NO_SYMBOL, np.uint32)
+    rows = merges[np.isin(merges["left"], symbols) & np.isin(merges["right"], symbols)]
+    found, lefts = np.nonzero(rows["left"][:, None] == symbols)
+    again, rights = np.nonzero(rows["right"][found, None] == symbols)
+    rows = rows[found[again]]
+    openers[lefts[again], rights] = np.column_stack([rows["rank"] << PLACE_BITS, rows["product"]])
+    return {"ascii_symbols": symbols, "openers": openers}
 
 
 def _whole_words(words: list[bytes], ids: list[int]) -> Section:

@@ -27,7 +27,9 @@ Numbers = NDArray[np.int64]
 
 def pack_starts(starts: NDArray[np.void]) -> Section:
     """Four bytes a character, so that a script's entries stay in the processor's cache."""
-    rows = np.column_stack([starts[column].astype(np.uint64) for column in ("unsafe_after", "unsafe_before", "second")])
+    rows = np.column_stack(
+        [starts[column].astype(np.uint64) for column in ("unsafe_after", "unsafe_before", "second")]
+    )
     rows[starts["unsafe_after"] == ALWAYS] = ALWAYS
     manners, numbers = np.unique(rows.view("V24").ravel(), return_inverse=True)
     # Manner 0 sends a character the way of bytes, which is always right.

@@ -6,7 +6,7 @@ where no merge can join two of them. Short runs merge side by side in lanes, and
 
 import cython
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
-from cython.cimports.tokenmill.kernels.lanes import BLOCK, PLACES, WIDEST_LANE, Lanes
+from cython.cimports.tokenmill.kernels.lanes import BLOCK, PLACES, WIDEST_LANE, Lanes, Opener
 from cython.cimports.tokenmill.kernels.long_merge import LongMerger
 from cython.cimports.tokenmill.kernels.memory import Buffer, address_of
 from cython.cimports.tokenmill.kernels.model import Model
@@ -15,7 +15,7 @@ from cython.cimports.tokenmill.kernels.pairs import open_pairs
 from cython.cimports.tokenmill.kernels.stage import TEXT, Passage, Span
 from cython.cimports.tokenmill.kernels.symbols import Speller
 from cython.cimports.tokenmill.kernels.texts import Texts
-from cython.cimports.tokenmill.kernels.words import Lookup, WordTable
+from cython.cimports.tokenmill.kernels.words import KEY_MASKS, LONGEST_KEY, Lookup, WordTable, key_of
 
 from tokenmill.tables import Section, part_of
 
@@ -33,6 +33,15 @@ def _outline(word: cython.pointer[cython.const[uint8_t]], size: uint32_t) -> uin
     """A hash of the size and three of the bytes, for a filter that saves most lookups of long words."""
     parts: uint32_t = size << 24 | word[size // 2] << 16 | word[size - 1] << 8 | word[size > 1]
     return cython.cast(uint32_t, parts * cython.cast(uint32_t, 0x9E3779B1)) >> (32 - OUTLINE_BITS)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_short_ascii(word: cython.pointer[cython.const[uint8_t]], size: cython.size_t) -> cython.bint:
+    key = key_of(word, size, KEY_MASKS)
+    return (size <= LONGEST_KEY) & ((key.low | key.high) & cython.cast(uint64_t, 0x8080808080808080) == 0)
 
 
 def store_outlines(words: list[bytes]) -> Buffer:
@@ -67,6 +76,11 @@ class BPE(Model):
         self.speller = Speller(tables, locating)
         self.lanes, self.long_merger = Lanes(), LongMerger(float(tables["dropout"]))
         self.lanes.pairs = self.long_merger.pairs = open_pairs(tables)
+        if "openers" in tables and not locating:
+            self.lanes.openers = cython.cast(cython.pointer[Opener], address_of(tables["openers"]))
+            self.lanes.ascii_symbols = cython.cast(
+                cython.pointer[uint32_t], address_of(tables["ascii_symbols"])
+            )
         self.lookups = Buffer()
 
     def seed(self, seed: uint64_t) -> None:
@@ -107,12 +121,23 @@ class BPE(Model):
         lookup: cython.pointer[Lookup] = cython.cast(cython.pointer[Lookup], self.lookups.data)
         for word in range(words.count):
             span = words.spans + word
-            first = self.speller.symbols.size // 4
-            if lookup.place == word and lookup.values:
-                self.speller.add(lookup.values[0], span.end - span.start)
-            elif span.token == TEXT:
-                self.speller.spell(words.text + span.start, span.end - span.start)
+            text, size = words.text + span.start, span.end - span.start
+            whole: cython.pointer[cython.const[uint32_t]] = (
+                lookup.values if lookup.place == word else cython.NULL
+            )
             lookup += lookup.place == word
+            if self.lanes.filled + WIDEST_LANE > PLACES:
+                self.drain(words)
+            first = self.speller.symbols.size // 4
+            if whole:
+                self.speller.add(whole[0], size)
+            elif span.token == TEXT:
+                if self.lanes.openers and _is_short_ascii(text, size):
+                    lane = self.lanes.add_ascii(text, size)
+                    if lane:
+                        lane.word = word
+                        continue
+                self.speller.spell(text, size)
             self.merge_word(words, word, first, self.speller.symbols.size // 4)
         return self.drain(words)
 

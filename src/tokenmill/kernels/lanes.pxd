@@ -2,7 +2,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from tokenmill.kernels.pairs cimport Merge, Pairs
 
-cdef enum:
+cpdef enum:
     BLOCK = 16  # Symbols whose best merge one vector operation finds.
     WIDEST_LANE = 64
     PLACE_BITS = 11
@@ -22,6 +22,10 @@ cdef struct Query:
     const Merge* merge
     uint32_t place
 
+cdef struct Opener:  # The merge of two ASCII characters.
+    uint32_t key  # Without its place.
+    uint32_t product
+
 cdef class Lanes:
     cdef uint32_t keys[PLACES]
     cdef uint32_t symbols[PLACES + 1]
@@ -30,10 +34,14 @@ cdef class Lanes:
     cdef Lane lanes[MOST_LANES]
     cdef Lane* active[MOST_LANES]
     cdef Pairs pairs
+    cdef const uint32_t* ascii_symbols
+    cdef const Opener* openers
     cdef uint8_t* used
     cdef size_t count
     cdef size_t filled
     cdef size_t query_count
+    cdef Lane* open(self, size_t size) noexcept nogil
+    cdef Lane* add_ascii(self, const uint8_t* word, size_t size) noexcept nogil
     cdef Lane* add(self, const uint32_t* symbols, size_t size) noexcept nogil
     cdef void merge(self) noexcept nogil
     cdef void answer(self, size_t count) noexcept nogil

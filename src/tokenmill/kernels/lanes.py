@@ -6,7 +6,7 @@ symbol, then the place itself: a lane's smallest key is its lowest rank, leftmos
 """
 
 import cython
-from cython.cimports.libc.stdint import uint32_t, uint64_t
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenmill.kernels.native import leading_zeros, prefetch, trailing_zeros
 from cython.cimports.tokenmill.kernels.pairs import find_merge
@@ -19,28 +19,53 @@ NO_MERGE = cython.declare(cython.const[uint32_t], 0xFFFFFFFF)
 class Lanes:
     """If `used` is set, each merge made is marked there, by its slot."""
 
+    def open(self, size: cython.size_t) -> cython.pointer[Lane]:
+        """The caller has left `WIDEST_LANE` places free."""
+        lane = self.lanes + self.count
+        lane.alive = ~cython.cast(uint64_t, 0) >> (64 - size) if size else 0
+        lane.offset, lane.size = self.filled, size
+        self.active[self.count] = lane
+        self.count += 1
+        while True:
+            memset(self.keys + self.filled, 0xFF, 4 * BLOCK)
+            self.filled += BLOCK
+            if self.filled >= lane.offset + size:
+                return lane
+
     def add(
         self, symbols: cython.pointer[cython.const[uint32_t]], size: cython.size_t
     ) -> cython.pointer[Lane]:
-        """The caller has left `WIDEST_LANE` places free. Reads whole blocks of `symbols`."""
-        offset = self.filled
-        lane = self.lanes + self.count
-        lane.alive = ~cython.cast(uint64_t, 0) >> (64 - size) if size else 0
-        lane.offset, lane.size = offset, size
-        self.active[self.count] = lane
-        self.count += 1
-        queries = self.queries + self.query_count
-        at: cython.size_t = 0
-        while True:
-            memcpy(self.symbols + offset + at, symbols + at, 4 * BLOCK)
-            memset(self.keys + offset + at, 0xFF, 4 * BLOCK)
-            at += BLOCK
-            if at >= size:
-                break
-        self.filled += at
+        """Reads at least a block of `symbols`."""
+        lane = self.open(size)
+        offset, queries = lane.offset, self.queries + self.query_count
+        memcpy(self.symbols + offset, symbols, 4 * BLOCK)
+        if size > BLOCK:
+            memcpy(self.symbols + offset, symbols, 4 * size)
         for index in range(1, size):
             _ask(queries + index - 1, symbols[index - 1], symbols[index], offset + index - 1)
         self.query_count += max(size, 1) - 1
+        return lane
+
+    def add_ascii(
+        self, word: cython.pointer[cython.const[uint8_t]], size: cython.size_t
+    ) -> cython.pointer[Lane]:
+        """Spell a word and answer its first queries from small tables. NULL if it has a byte that they lack."""
+        offset, ascii_symbols, openers = self.filled, self.ascii_symbols, self.openers
+        lane = self.open(size)
+        lacking: uint32_t = 0
+        for index in range(size):
+            place, symbol = offset + index, ascii_symbols[word[index]]
+            opener = openers[word[index] << 7 | word[index + 1] & 0x7F]
+            self.symbols[place], self.products[place], self.keys[place] = (
+                symbol,
+                opener.product,
+                opener.key | place,
+            )
+            lacking |= symbol
+        self.keys[offset + size - 1] = NO_MERGE
+        if lacking == NO_MERGE:
+            self.count, self.filled = self.count - 1, offset
+            return cython.NULL
         return lane
 
     def merge(self) -> cython.void:
@@ -58,11 +83,8 @@ class Lanes:
             self.queries[index].merge = find_merge(cython.address(pairs), self.queries[index].pair)
             prefetch(self.queries[index].merge)
         for index in range(count):
-            pair, merge, place = (
-                self.queries[index].pair,
-                self.queries[index].merge,
-                self.queries[index].place,
-            )
+            query = self.queries + index
+            pair, merge, place = query.pair, query.merge, query.place
             absent: uint32_t = merge.pair != pair
             self.keys[place] = merge.rank << PLACE_BITS | place | -absent
             self.products[place] = merge.product

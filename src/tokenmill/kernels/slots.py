@@ -85,9 +85,11 @@ class Slots:
         miss_count: cython.size_t = 0
         for index in range(count):
             probe = self.probes + index
-            slot: cython.pointer[cython.const[Slot]] = probe.pair + 1 if probe.pair[1].key.low == probe.low else probe.pair
+            slot: cython.pointer[cython.const[Slot]] = probe.pair + (probe.pair[1].key.low == probe.low)
             miss: uint64_t = ((slot.key.low ^ probe.low) | (slot.key.high ^ probe.high)) != 0
-            found: uint64_t = cython.cast(cython.pointer[uint8_t], slot.values)[4 * INLINE_VALUES - 1] & (miss - 1)
+            found: uint64_t = cython.cast(cython.pointer[uint8_t], slot.values)[4 * INLINE_VALUES - 1] & (
+                miss - 1
+            )
             for at in range(INLINE_VALUES):
                 values[at] = slot.values[at] & 0xFFFFFF
             memcpy(out, values, cython.sizeof(values))
