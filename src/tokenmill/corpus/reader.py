@@ -1,0 +1,126 @@
+"""The corpus: which files it has, and their documents in order."""
+
+import importlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+
+from tokenmill.corpus import plain
+from tokenmill.corpus.batches import Batch, Regroup
+from tokenmill.corpus.settings import BLOCK_BYTES, Settings
+from tokenmill.corpus.sources import FORMATS, STANDARD_INPUT, TABLES, Path, Source, find_sources
+from tokenmill.corpus.streams import Stream
+from tokenmill.corpus.summary import Summary
+from tokenmill.errors import InputError
+
+# The module that reads each format of records. It is imported when a file needs it.
+RECORD_READERS = {
+    "json": "json_values",
+    "jsonl": "json_lines",
+    "csv": "delimited",
+    "tsv": "delimited",
+    "parquet": "columnar",
+    "arrow": "columnar",
+}
+
+
+def undivided(blocks: Iterable[bytes]) -> list[bytes]:
+    return [b"".join(blocks)]
+
+
+class Corpus:
+    """The documents in files, folders, globs, URLs and standard input (`-`).
+
+        for text in Corpus(["data/", "more/*.jsonl.gz"], text_field="meta.body"):
+            ...
+
+    A record with no text field gives all its string values if `all_strings`, and is an error if not.
+    `verbatim` takes every text file as one document of unchanged bytes, whatever its suffix.
+    Nothing is read from the folder `exclude`.
+    """
+
+    def __init__(
+        self,
+        inputs: Path | Iterable[Path],
+        *,
+        text_field: str | None = None,
+        separator: str | None = None,
+        format: str | None = None,
+        encoding: str | None = None,
+        errors: str = "strict",
+        all_strings: bool = False,
+        verbatim: bool = False,
+        exclude: Path | None = None,
+        block_bytes: int = BLOCK_BYTES,
+    ) -> None:
+        if format not in (None, *FORMATS):
+            raise InputError(f"format is {format!r}, but must be one of {', '.join(FORMATS)}")
+        self.settings = Settings(text_field, separator, encoding, errors, all_strings, verbatim, block_bytes)
+        self.summary = Summary()
+        self.sources: list[Source] = []
+        paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+        for source in find_sources(paths, exclude, self.summary):
+            source.format = format or source.format
+            if source.named or source.format or verbatim:
+                self.sources.append(source)
+            else:
+                self.summary.skipped["files of other kinds"] += 1
+
+    @property
+    def size(self) -> int | None:
+        """The stored bytes of all files, if they are known."""
+        sizes = [source.stop - source.start for source in self.sources if source.stop is not None]
+        return sum(sizes) if len(sizes) == len(self.sources) else None
+
+    def __iter__(self) -> Iterator[str]:
+        """Whole documents. This takes the interpreter's time for each one, which `batches` does not."""
+        for batch in self.batches():
+            for text in batch.documents:
+                yield text if isinstance(text, str) else text.decode(errors="replace")
+
+    def batches(
+        self, regroup: Regroup = undivided, progress: Callable[[int], None] | None = None
+    ) -> Iterator[Batch]:
+        """Every document, in order. `progress` is told of the stored bytes of each batch."""
+        for number, source in enumerate(self.sources):
+            for batch in self._measured(source, regroup):
+                batch.source = number
+                self.summary.documents += len(batch.documents) - batch.resumes
+                if batch.documents:
+                    yield batch
+                if progress:
+                    progress(batch.size)
+
+    def _measured(self, source: Source, regroup: Regroup) -> Iterator[Batch]:
+        """A source's batches, with sizes that add up to its own."""
+        done = 0
+        with Stream(source, self.settings, self.summary) as stream:
+            for batch in self._read(stream, regroup):
+                batch.size = stream.position() - done
+                done += batch.size
+                yield batch
+        if source.stop is not None and done != source.stop - source.start:
+            rest = Batch([])
+            rest.size = source.stop - source.start - done
+            yield rest
+
+    def _read(self, stream: Stream, regroup: Regroup) -> Iterable[Batch]:
+        source = stream.source
+        if self.settings.verbatim:
+            if not source.named and (b"\0" in stream.head or source.format in TABLES):
+                self.summary.skipped["binary files"] += 1
+                return ()
+            if source.format in TABLES:
+                raise InputError(f"{source} is a table, not text; pass --records or --text_field")
+            return plain.read(stream, regroup)
+        format = source.format or self._format_of(stream)
+        if format == "text":
+            return plain.read(stream, regroup)
+        batches: Iterable[Batch] = importlib.import_module(f"{__package__}.{RECORD_READERS[format]}").read(
+            stream
+        )
+        return batches
+
+    def _format_of(self, stream: Stream) -> str:
+        """For a name that does not tell: JSON if a field was asked for, or if a pipe starts like it."""
+        piped_json = stream.source.name == STANDARD_INPUT and stream.head.startswith(b'{"', len(stream.mark))
+        return "json" if self.settings.text_field or (piped_json and not self.settings.separator) else "text"

@@ -1,0 +1,113 @@
+"""From paths, folders, globs and URLs to a list of files, always in the same order."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+
+from tokenmill.corpus.summary import Summary
+from tokenmill.errors import InputError
+
+STANDARD_INPUT = "-"
+FORMATS = {
+    "text": (".txt", ".md", ".markdown", ".text"),
+    "json": (".json",),
+    "jsonl": (".jsonl", ".ndjson"),
+    "csv": (".csv",),
+    "tsv": (".tsv",),
+    "parquet": (".parquet", ".pq"),
+    "arrow": (".arrow", ".feather"),
+}
+TABLES = ("parquet", "arrow")
+COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2", ".xz": "lzma"}
+FORMAT_OF_SUFFIX = {suffix: name for name, suffixes in FORMATS.items() for suffix in suffixes}
+
+Path = str | os.PathLike[str]
+
+
+class Source:
+    """A file, or the records in its bytes from `start` to `stop`. A pipe has no `size`.
+
+    `version` changes when the file does. A file that is not `named` was found in a folder.
+    """
+
+    def __init__(self, name: str, size: int | None, version: str = "", *, named: bool = True) -> None:
+        self.name = name
+        self.size = size
+        self.version = version
+        self.named = named
+        self.start = 0
+        self.stop = size
+        stem, suffix = os.path.splitext(_file_name(name).lower())
+        self.compression = COMPRESSIONS.get(suffix)
+        self.format = FORMAT_OF_SUFFIX.get(os.path.splitext(stem)[1] if self.compression else suffix)
+
+    def __str__(self) -> str:
+        return "standard input" if self.name == STANDARD_INPUT else self.name
+
+
+def is_url(name: str) -> bool:
+    return "://" in name
+
+
+def _file_name(name: str) -> str:
+    """A URL may go on with a query, or with `::` and the archive that holds the file."""
+    return name.partition("::")[0].partition("?")[0] if is_url(name) else name
+
+
+def find_sources(inputs: Iterable[Path], exclude: Path | None, summary: Summary) -> Iterator[Source]:
+    """Every file that the inputs name or hold, except those in the folder `exclude`."""
+    excluded = set() if exclude is None else {os.path.realpath(exclude)}
+    for name in (os.fspath(path) for path in inputs):
+        if name == STANDARD_INPUT:
+            yield Source(name, None)
+        elif is_url(name):
+            from tokenmill.corpus.remote import find_remote
+
+            yield from find_remote(name)
+        else:
+            for path in _matches(name, excluded):
+                if os.path.isdir(path):
+                    yield from _walk(path, excluded, summary)
+                else:
+                    yield _local(path, named=True)
+
+
+def _matches(name: str, excluded: set[str]) -> list[str]:
+    if os.path.exists(name):
+        return [name]
+    import glob
+
+    paths = sorted(glob.glob(name, recursive=True))
+    if not paths:
+        raise InputError(f"{name}: no such file or folder")
+    # `**` matches a folder and also what it holds, which must not be read twice.
+    parents = {os.path.dirname(path.rstrip(os.sep)) for path in paths}
+    left_out = tuple(folder + os.sep for folder in excluded)
+    return [
+        path
+        for path in paths
+        if path.rstrip(os.sep) not in parents and not (os.path.realpath(path) + os.sep).startswith(left_out)
+    ]
+
+
+def _walk(folder: str, closed: set[str], summary: Summary) -> Iterator[Source]:
+    """Links are followed, but not into the `closed` folders, among which are all those above this one."""
+    closed = closed | {os.path.realpath(folder)}
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    for entry in entries:
+        if entry.is_dir():
+            if entry.name.startswith("."):
+                summary.skipped["hidden folders"] += 1
+            elif os.path.realpath(entry) not in closed:
+                yield from _walk(entry.path, closed, summary)
+        elif entry.is_file() and not entry.name.startswith("._"):  # macOS keeps metadata under such names.
+            yield _local(entry.path, named=False)
+        else:
+            summary.skipped["files of other kinds"] += 1
+
+
+def _local(path: str, *, named: bool) -> Source:
+    status = os.stat(path)
+    size = status.st_size if stat.S_ISREG(status.st_mode) else None
+    return Source(path, size, str(status.st_mtime_ns), named=named)
