@@ -1,7 +1,8 @@
 """Race `encode_batch`, `encode`, `count`, `decode` and loading against the fastest peer in each cell.
 
-A scouting pass ranks every call of every peer, and is kept for later runs. Then tokenmill and the best peers
-take turns, each time in a fresh process on text that it has not seen. Our results are checked against the oracles.
+A scouting pass ranks every call of every peer, and is kept for later runs. Then tokenmill and the best
+peers take turns, each time in a fresh process on text that it has not seen. Our results are checked against
+the oracles.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import os
 import shutil
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -134,17 +136,19 @@ def run(library, tokenizer, cores, *requests):
 
 
 def scout(peer, tokenizer):
-    """Seconds by "job corpus call", or nothing if the peer cannot run the tokenizer. No text is seen twice."""
+    """Seconds by "job corpus call", or nothing if the peer cannot run it. No text is seen twice."""
     calls = ["batch", "batch/serial", "encode", "count", "decode"]
     found = {}
     for cores in (1, 2):
-        requests = {
-            f"{name}={sample(call, tokenizer, corpus, SCOUT_MEGABYTES * len(calls), slice(part, None, len(calls)))}": f"{job} {corpus} {name}"
-            for job, (call, job_cores, _) in JOBS.items()
-            for part, name in enumerate(calls)
-            for corpus in CORPORA
-            if job_cores == cores and name.startswith(call)
-        }
+        requests = {}
+        for (job, (call, job_cores, _)), (part, name), corpus in product(
+            JOBS.items(), enumerate(calls), CORPORA
+        ):
+            if job_cores == cores and name.startswith(call):
+                path = sample(
+                    call, tokenizer, corpus, SCOUT_MEGABYTES * len(calls), slice(part, None, len(calls))
+                )
+                requests[f"{name}={path}"] = f"{job} {corpus} {name}"
         try:
             report = run(peer, tokenizer, cores, *requests)
         except RuntimeError as error:

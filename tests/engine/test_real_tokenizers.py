@@ -40,7 +40,7 @@ def test_corpora(pair, corpus):
 
 
 def test_code_points(pair):
-    """Every code point when the whole is asked for; else every 5th of the first plane and every 251st after."""
+    """All of them when the whole is asked for; else every 5th of the first plane and every 251st after."""
     codes = range(0x110000) if WHOLE else [*range(0, 0x10000, 5), *range(0x10000, 0x110000, 251)]
     characters = [chr(code) for code in codes if not 0xD800 <= code < 0xE000]
     groups = [characters[start : start + 32] for start in range(0, len(characters), 32)]

@@ -145,7 +145,7 @@ def _alphabet(
 
 
 def _openers(merges: NDArray[np.void], starts: NDArray[np.void], byte_symbols: NDArray[np.uint32]) -> Section:
-    """The symbol of each ASCII character, and the merge of each two, in the layout of the kernels' `Opener`."""
+    """The symbol of each ASCII character, and the kernels' `Opener` for each two."""
     symbols = np.where(starts["first"][:0x80] == NO_SYMBOL, byte_symbols[:0x80], starts["first"][:0x80])
     openers = np.full((0x80, 0x80, 2), NO_SYMBOL, np.uint32)
     rows = merges[np.isin(merges["left"], symbols) & np.isin(merges["right"], symbols)]

@@ -82,6 +82,7 @@ class Encoder:
     """The compiled base of `Tokenizer`, which supplies `_make_mode`, `_encode_all` and `_count_up_to`."""
 
     _modes: dict["Special", Mode]
+    _default_mode: Mode
     _integers = cython.declare(Integers, visibility="readonly")
 
     def __init__(self, id_count: int) -> None:
@@ -93,8 +94,12 @@ class Encoder:
     @cython.final
     @cython.cfunc
     def mode_for(self, special: "Special") -> Mode:
-        mode = self._modes.get(special)
-        return self._modes.setdefault(special, self._make_mode(special)) if mode is None else mode
+        if special is None and self._default_mode is not None:
+            return self._default_mode
+        mode: Mode = self._modes.get(special) or self._modes.setdefault(special, self._make_mode(special))
+        if special is None:
+            self._default_mode = mode
+        return mode
 
     def encode(
         self,

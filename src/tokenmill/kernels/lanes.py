@@ -49,7 +49,7 @@ class Lanes:
     def add_ascii(
         self, word: cython.pointer[cython.const[uint8_t]], size: cython.size_t
     ) -> cython.pointer[Lane]:
-        """Spell a word and answer its first queries from small tables. NULL if it has a byte that they lack."""
+        """Spell a word and answer its first queries from small tables. NULL if they lack a byte of it."""
         offset, ascii_symbols, openers = self.filled, self.ascii_symbols, self.openers
         lane = self.open(size)
         lacking: uint32_t = 0

@@ -43,7 +43,7 @@ class Slots:
         self.spill.reserve(max(budget - size, 0))
 
     def look_up(self, words: cython.pointer[cython.const[Words]], hits: Buffer, misses: Buffer) -> cython.int:
-        """Append the values of the words that lie in their slots to `hits`, and the other words to `misses`."""
+        """Append the values of words that lie in their slots to `hits`, and other words to `misses`."""
         hits.reserve(hits.size + 4 * INLINE_VALUES * words.count)
         first: cython.size_t = 0
         while first < words.count:
@@ -100,7 +100,7 @@ class Slots:
         return miss_count
 
     def find_spilled(self, misses: cython.pointer[Miss], count: cython.size_t) -> cython.void:
-        """Complete each miss, with NULL values if it is unknown. Each pass fetches what the next one reads."""
+        """Complete each miss, with NULL values if it is unknown. Each pass fetches what the next reads."""
         for index in range(count):
             miss = misses + index
             if miss.size > LONGEST_KEY and _is_kept(miss):

@@ -10,6 +10,7 @@ cdef class Worker:
     cdef int run(self, Policy policy, const Document* documents, Cursor start, Cursor stop, Output output, bint is_long) except -1
 
 cdef class Pool:
+    cdef Worker latest
     cdef list idle
     cdef object make_worker
     cdef readonly bint random

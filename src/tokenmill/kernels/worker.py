@@ -76,9 +76,15 @@ class Pool:
         self.idle, self.make_worker, self.random = [], make_worker, random
 
     def take(self) -> Worker:
+        worker, self.latest = self.latest, None
+        if worker is not None:
+            return worker
         return self.idle.pop() if self.idle else self.make_worker()
 
     def give_back(self, worker: Worker) -> cython.int:
         if worker.scanner.text.capacity <= LARGEST_KEPT:
-            self.idle.append(worker)
+            if self.latest is None:
+                self.latest = worker
+            else:
+                self.idle.append(worker)
         return 0
