@@ -46,6 +46,8 @@ def share_jobs(job_count: int, threads: int | None, work: Callable[[Iterator[int
         helper.start()
     work_or_stop()
     for helper in helpers:
-        helper.join()
+        # Signals reach only the main thread, so a helper may be deep in a long job. It will end by itself.
+        if not any(isinstance(error, KeyboardInterrupt) for error in errors):
+            helper.join()
     if errors:
         raise errors[0]

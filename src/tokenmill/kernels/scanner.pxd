@@ -18,7 +18,7 @@ cdef class Scanner:
     cdef Buffer origins
     cdef Stage window
     cpdef int follow(self, Policy policy) except -1
-    cdef size_t find_seam(self, const Document* document, size_t position, size_t end) noexcept nogil
+    cdef size_t find_seam(self, const Document* document, size_t position, size_t end) except? -1 nogil
     cdef int scan(self, const Document* documents, Cursor at, Cursor stop, Sink sink) except -1 nogil
     cdef int add_part(self, const Document* document, size_t start, size_t end) except -1 nogil
     cdef int add_tokens(self, const uint32_t* tokens, size_t count) except -1 nogil

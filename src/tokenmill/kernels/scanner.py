@@ -9,6 +9,7 @@ from cython.cimports.libc.stdint import uint8_t, uint32_t
 from cython.cimports.tokenmill.kernels.added import AddedTokens, Policy
 from cython.cimports.tokenmill.kernels.chain import Chain
 from cython.cimports.tokenmill.kernels.memory import Buffer
+from cython.cimports.tokenmill.kernels.signals import STEPS_BETWEEN_CHECKS, check_signals
 from cython.cimports.tokenmill.kernels.sink import Sink, Words
 from cython.cimports.tokenmill.kernels.stage import (
     DIVIDES,
@@ -85,6 +86,8 @@ class Scanner:
         for index in range(texts.count):
             document = texts.documents + index
             position: cython.size_t = 0
+            if document.length >= room:
+                check_signals()
             # An empty document is work too.
             while document.length - position >= room:
                 position = self.find_seam(document, position + room, document.length)
@@ -104,6 +107,8 @@ class Scanner:
     ) -> cython.size_t:
         seam = cython.declare(Seam)
         for at in range(max(position, 1), end):
+            if at % STEPS_BETWEEN_CHECKS == 0:
+                check_signals()
             if read_seam(document, at, cython.address(seam)):
                 verdict = self.chain.judge(cython.address(seam))
                 if verdict == PASSES and self.divider is not None:

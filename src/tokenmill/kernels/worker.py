@@ -76,8 +76,9 @@ class Pool:
         self.idle, self.make_worker, self.random = [], make_worker, random
 
     def take(self) -> Worker:
-        worker, self.latest = self.latest, None
-        if worker is not None:
+        if self.latest is not None:
+            worker = self.latest
+            self.latest = cython.cast(Worker, None)
             return worker
         return self.idle.pop() if self.idle else self.make_worker()
 

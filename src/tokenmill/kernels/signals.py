@@ -1,0 +1,10 @@
+"""Lets Ctrl-C stop a loop that runs without the GIL."""
+
+import cython
+from cython.cimports.cpython.exc import PyErr_CheckSignals
+
+
+def check_signals() -> cython.int:
+    """Raises what a signal's handler raises. Taking the GIL is slow: call it every `STEPS_BETWEEN_CHECKS`."""
+    with cython.gil:
+        return PyErr_CheckSignals()
