@@ -8,7 +8,7 @@ import cython
 from cython.cimports.libc.stdint import uint8_t, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenmill.kernels.memory import Buffer, address_of
-from cython.cimports.tokenmill.kernels.native import likely, load16, load32, load64, store16, trailing_zeros
+from cython.cimports.tokenmill.kernels.native import uint128_t, likely, load16, load32, load64, store16, trailing_zeros
 from cython.cimports.tokenmill.kernels.stage import Seam
 from cython.cimports.tokenmill.kernels.utf8 import read_character
 
@@ -162,8 +162,7 @@ class Finder:
     ) -> cython.size_t:
         starts, ends, forth, packed_forth = self.starts, self.ends, self.forth, self.packed_forth
         width: uint32_t = 4 if self.quads else 1
-        place = cython.declare(Four)
-        memset(cython.address(place), 0, 16)
+        place: Four = cython.cast(Four, cython.cast(uint128_t, 0))
         step: uint64_t = 0
         for index in range(count):
             symbol = cython.cast(uint16_t, steps[index])
