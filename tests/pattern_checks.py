@@ -124,7 +124,7 @@ def check_replace(rng):
 
 
 def check_translation(rng):
-    def matches(regex, dialect):
+    def matches(regex, dialect, samples):
         if dialect == "tiktoken":
             return tiktoken_pieces(regex, samples)
         return tokenizers_pieces([Split(Pattern(regex=regex), "Removed", invert=True)], samples)
@@ -132,9 +132,11 @@ def check_translation(rng):
     source, target = rng.sample(["tokenizers", "tiktoken"], 2)
     regex, samples = random_regex(rng, source, depth=1), texts(rng)
     translated = translate(regex, source, target)
-    if (expected := matches(regex, source)) is None:
+    if (expected := matches(regex, source, samples)) is None:
         return False
-    assert matches(translated, target) == expected, (regex, source, translated)
+    # A reference may give up on a search, but it must accept the regex.
+    assert matches(translated, target, []) == [], (regex, source, translated)
+    assert matches(translated, target, samples) in (expected, None), (regex, source, translated)
     assert leaves_gaps(regex, source) or list(map("".join, expected)) == samples, (regex, source)
     return True
 

@@ -121,7 +121,7 @@ def reference_splitter(steps):
 def reference_rank_pieces(regex, texts):
     """tiktoken's pieces of short texts. It has a token for every substring, so each piece is one token."""
     parts = {text[start:end] for text in texts for end in range(len(text) + 1) for start in range(end + 1)}
-    tokens = sorted(parts)
+    tokens = sorted({"", *parts})
     ranks = {token.encode(): rank for rank, token in enumerate(tokens)}
     encoding = tiktoken.Encoding("pieces", pat_str=regex, mergeable_ranks=ranks, special_tokens={})
     return [[tokens[rank] for rank in encoding.encode_ordinary(text) if rank] for text in texts]

@@ -60,9 +60,19 @@ def machine_tables(machine: Machine, gaps: bool, budget: Budget) -> Section:
     stray_bytes = [classes[REPLACEMENT]] * (FIRST_CLASS - 0x80)
     if quads := _quad_tables(steps, [*classes[:0x80], *stray_bytes], gaps):
         return tables | quads | {"leading": _leading(classes, blocks, filler)}
-    single = _step_tables(steps, gaps)
-    budget.require(single is not None, "has too many states")
-    return tables | (single or {})
+    if single := _step_tables(steps, gaps):
+        return tables | single
+    raise budget.refusal("has too many states")
+
+
+def surely_fits(machine: Machine) -> bool:
+    rights, classes, lefts = machine.moves.shape
+    return _fits((rights * (classes + 1), lefts)) and _fits((classes + 1, rights))
+
+
+def _fits(shape: tuple[int, ...]) -> bool:
+    columns, states = shape
+    return columns <= 1 << STATE_SHIFT and (columns + ROW_UNIT) * states <= MOST_CELLS
 
 
 def _leading(classes: Array, blocks: Array, filler: int) -> Array:
@@ -127,9 +137,8 @@ def _quad_tables(steps: Steps, byte_classes: list[int], gaps: bool) -> "Section 
 
 def _step_tables(steps: Steps, gaps: bool) -> "Section | None":
     """None if the states or symbols do not fit in their cells."""
-    for columns, states in (steps.rights.shape, steps.lefts.shape):
-        if columns > 1 << STATE_SHIFT or (columns + ROW_UNIT) * states > MOST_CELLS:
-            return None
+    if not (_fits(steps.rights.shape) and _fits(steps.lefts.shape)):
+        return None
     back = _rows(steps.rights, steps.symbols)
     bits, lefts = MARKS_END if gaps else OPENS_SHIFT, steps.lefts.shape[1]
     if bits * lefts > 64:

@@ -4,24 +4,28 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tokenmill.compiler.machine_tables import machine_tables
+from tokenmill.compiler.machine_tables import machine_tables, surely_fits
 from tokenmill.errors import InputError, LimitError
 from tokenmill.patterns import seams, tree
 from tokenmill.patterns.alphabet import END, partition
 from tokenmill.patterns.behaviors import mark_matches, split_marking
-from tokenmill.patterns.budget import Budget
+from tokenmill.patterns.budget import Budget, quoted
 from tokenmill.patterns.dialects import parse
 from tokenmill.patterns.fusing import fuse
 from tokenmill.patterns.machine import CLOSE, INSIDE, OPEN, Machine, build
 from tokenmill.patterns.matching import regex_machine
-from tokenmill.patterns.reader import quoted
+from tokenmill.patterns.numbering import Array
 from tokenmill.spec import pre_tokenizers as spec
 from tokenmill.spec.base import Component, Pattern
 from tokenmill.tables import Section
-from tokenmill.unicode.ranges import complement, union
 from tokenmill.unicode.sets import characters, set_names
 
-FUSING_STEPS = 400_000
+FUSING_STEPS = 200_000
+# What even the smallest machine costs to build and lay out.
+STEPS_IN_A_MACHINE = 15_000
+STEPS_IN_A_LETTER = 10
+# `kernels.replacer` copies this many bytes at a time.
+CONTENT_PADDING = 16
 # The cells of the seam tables, as `kernels.splitter` and `kernels.replacer` read them.
 UNSAFE, PASSES, DIVIDES = range(3)
 LEFT_REPLACED, RIGHT_REPLACED = 2, 4
@@ -29,18 +33,31 @@ LEFT_REPLACED, RIGHT_REPLACED = 2, 4
 
 def compile_splits(steps: Iterable[Component]) -> list[Section]:
     """Dividers for steps in a row. Neighbours become one machine, unless that would be too large."""
+    budget = Budget()
     machines: list[Machine] = []
-    for machine in (machine for step in steps for machine in step_machines(step)):
-        try:
-            machines[-1:] = [fuse(machines[-1], machine, Budget("", FUSING_STEPS)) if machines else machine]
-        except LimitError:
+    for machine in [machine for step in steps for machine in _machines(step, budget)]:
+        if machines and (fused := _fused(machines[-1], machine)):
+            machines[-1] = fused
+        else:
             machines.append(machine)
-    return [_splitter(machine) for machine in machines]
+    return [_splitter(machine, budget) for machine in machines]
 
 
 def compile_replace(pattern: Pattern, content: str) -> Section:
-    root, budget = _read(pattern)
+    budget = Budget()
+    root = _read(pattern, budget)
     machine = regex_machine(root, mark_matches, budget)
+    return machine_tables(machine, True, budget) | {
+        "kernel": "replacer.Replacer",
+        "seams": _replacer_seams(machine, content),
+        "start": tree.fixed_start(root).encode(errors="surrogatepass")[:2],
+        "content": content.encode() + bytes(CONTENT_PADDING),
+        "first_character": ord(content[:1] or "\0"),
+        "last_character": ord(content[-1:] or "\0"),
+    }
+
+
+def _replacer_seams(machine: Machine, content: str) -> Array:
     facts = seams.seam_facts(machine)
     unsafe = facts & (seams.CHANGES | seams.JOINS) != 0
     cells = np.full(facts.shape, PASSES)
@@ -51,76 +68,64 @@ def compile_replace(pattern: Pattern, content: str) -> Section:
         # The seam must know its new neighbour: always the same character, or always part of the content.
         unsafe |= (facts & inside != 0) & ((facts & outside != 0) | (not content))
         cells |= np.where(facts & inside, replaced, 0)
-    return machine_tables(machine, True, budget) | {
-        "kernel": "replacer.Replacer",
-        "seams": np.where(unsafe, UNSAFE, cells).astype(np.uint8).ravel(),
-        "content": content.encode(),
-        "first_character": ord(content[:1] or "\0"),
-        "last_character": ord(content[-1:] or "\0"),
-    }
+    return np.where(unsafe, UNSAFE, cells).astype(np.uint8).ravel()
 
 
-def step_machines(step: Component) -> list[Machine]:
-    space, punctuation = (
-        tree.Characters(characters("white_space")),
-        tree.Characters(characters("punctuation")),
-    )
+def _machines(step: Component, budget: Budget) -> list[Machine]:
+    def split(root: tree.Node, behavior: str, invert: bool = False) -> Machine:
+        return regex_machine(root, split_marking(behavior, invert), budget)
+
+    def named(name: str) -> tree.Node:
+        return tree.Characters(characters(name))
+
+    budget.subject = f"the pre-tokenizer {type(step).__name__}"
+    budget.spend(STEPS_IN_A_MACHINE)
     match step:
         case spec.Split(pattern, behavior, invert):
-            root, budget = _read(pattern)
-            return [regex_machine(root, split_marking(behavior, invert), budget)]
+            return [split(_read(pattern, budget), behavior, invert)]
         case spec.RankSplit(regex):
-            budget = Budget(f"the regex {quoted(regex)}")
-            return [regex_machine(parse(regex, "tiktoken"), split_marking("Removed", invert=True), budget)]
+            return [split(parse(regex, "tiktoken", budget), "Removed", invert=True)]
         case spec.Digits(individual_digits):
-            return [
-                _split(
-                    tree.Characters(characters("numeric")), "Isolated" if individual_digits else "Contiguous"
-                )
-            ]
+            return [split(named("numeric"), "Isolated" if individual_digits else "Contiguous")]
         case spec.Punctuation(behavior):
-            return [_split(punctuation, behavior)]
+            return [split(named("punctuation"), behavior)]
         case spec.Whitespace():
-            word = characters("rust_word")
-            runs = [
-                tree.Repeat(tree.Characters(part), 1, None)
-                for part in (word, complement(union(word, space.ranges)))
-            ]
-            return [_split(tree.choice(*runs), "Removed", invert=True)]
+            return [split(named("white_space"), "Removed"), split(named("rust_word"), "Contiguous")]
         case spec.WhitespaceSplit():
-            return [_split(space, "Removed")]
+            return [split(named("white_space"), "Removed")]
         case spec.BertPreTokenizer():
-            return [_split(space, "Removed"), _split(punctuation, "Isolated")]
+            return [split(named("white_space"), "Removed"), split(named("punctuation"), "Isolated")]
         case spec.CharDelimiterSplit(delimiter):
-            return [_split(tree.one_of(delimiter), "Removed")]
+            return [split(tree.one_of(delimiter), "Removed")]
+        case spec.FixedLength(0):
+            raise InputError("FixedLength has a length of 0; give it at least 1")
         case spec.FixedLength(length):
-            if length == 0:
-                raise InputError("FixedLength has a length of 0; give it at least 1")
-            marking = split_marking("Isolated", invert=False)
-            return [
-                regex_machine(tree.Repeat(tree.ANY, 1, length), marking, Budget(f"FixedLength({length})"))
-            ]
+            return [split(tree.Repeat(tree.ANY, 1, length), "Isolated")]
         case spec.UnicodeScripts():
-            return [_scripts_machine()]
+            return [_scripts_machine(budget)]
     raise TypeError(f"{type(step).__name__} does more than divide text")
 
 
-def _read(pattern: Pattern) -> tuple[tree.Node, Budget]:
-    if pattern.regex is None:
-        return tree.literal(pattern.string or ""), Budget(f"the pattern {quoted(pattern.string or '')}")
-    return parse(pattern.regex, "tokenizers"), Budget(f"the regex {quoted(pattern.regex)}")
+def _read(pattern: Pattern, budget: Budget) -> tree.Node:
+    if pattern.string is None:
+        return parse(pattern.regex or "", "tokenizers", budget)
+    budget.subject = f"the pattern {quoted(pattern.string)}"
+    budget.spend(STEPS_IN_A_LETTER * len(pattern.string))
+    return tree.literal(pattern.string)
 
 
-def _split(root: tree.Node, behavior: str, invert: bool = False) -> Machine:
-    return regex_machine(root, split_marking(behavior, invert), Budget("a pre-tokenizer"))
+def _fused(outer: Machine, inner: Machine) -> Machine | None:
+    try:
+        machine = fuse(outer, inner, Budget(FUSING_STEPS))
+    except LimitError:
+        return None
+    return machine if surely_fits(machine) else None
 
 
-def _scripts_machine() -> Machine:
+def _scripts_machine(budget: Budget) -> Machine:
     """A piece opens where the script changes. A character of no script joins the piece before it, if any."""
-    budget = Budget("UnicodeScripts")
-    alphabet, members = partition(
-        [characters(name) for name in set_names() if name.startswith("script ")], budget
-    )
+    scripts = [characters(name) for name in set_names() if name.startswith("script ")]
+    alphabet, members = partition(scripts, budget)
     has_script = [any(row) for row in members.tolist()]
 
     def move(script: int, _: int, kind: int) -> tuple[int, int]:
@@ -133,8 +138,8 @@ def _scripts_machine() -> Machine:
     return build(alphabet, [[0] * len(members)], END, move, budget)
 
 
-def _splitter(machine: Machine) -> Section:
+def _splitter(machine: Machine, budget: Budget) -> Section:
+    tables = machine_tables(machine, machine.has_gaps(), budget)
     happens = seams.seam_facts(machine) & (seams.CHANGES | seams.JOINS | seams.PARTS)
     cells = np.select([happens == seams.PARTS, happens == seams.JOINS], [DIVIDES, PASSES], UNSAFE)
-    tables = machine_tables(machine, machine.has_gaps(), Budget("a split"))
     return tables | {"kernel": "splitter.Splitter", "seams": cells.astype(np.uint8).ravel()}

@@ -8,7 +8,15 @@ import cython
 from cython.cimports.libc.stdint import uint8_t, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenmill.kernels.memory import Buffer, address_of
-from cython.cimports.tokenmill.kernels.native import uint128_t, likely, load16, load32, load64, store16, trailing_zeros
+from cython.cimports.tokenmill.kernels.native import (
+    likely,
+    load16,
+    load32,
+    load64,
+    store16,
+    trailing_zeros,
+    uint128_t,
+)
 from cython.cimports.tokenmill.kernels.stage import Seam
 from cython.cimports.tokenmill.kernels.utf8 import read_character
 

@@ -4,7 +4,6 @@ from tokenmill.patterns.behaviors import mark_matches
 from tokenmill.patterns.budget import Budget
 from tokenmill.patterns.dialects import Dialect, parse
 from tokenmill.patterns.matching import regex_machine
-from tokenmill.patterns.reader import quoted
 from tokenmill.patterns.translation import translate
 
 __all__ = ["Dialect", "leaves_gaps", "translate"]
@@ -12,4 +11,5 @@ __all__ = ["Dialect", "leaves_gaps", "translate"]
 
 def leaves_gaps(regex: str, dialect: Dialect) -> bool:
     """Whether some text has a character that is in no match."""
-    return regex_machine(parse(regex, dialect), mark_matches, Budget(f"the regex {quoted(regex)}")).has_gaps()
+    budget = Budget()
+    return regex_machine(parse(regex, dialect, budget), mark_matches, budget).has_gaps()

@@ -53,6 +53,6 @@ def _starts(edges: list[Array]) -> Array:
 
 def _classify(starts: Array, traits: Array, budget: Budget) -> tuple[Alphabet, Array]:
     numbers, firsts = number_rows(np.zeros(len(starts), traits.dtype), traits)
-    most = limits.PATTERN_CLASSES
-    budget.require(len(firsts) <= most, f"tells more than {most:,} kinds of character apart")
+    if len(firsts) > limits.PATTERN_CLASSES:
+        raise budget.refusal(f"tells more than {limits.PATTERN_CLASSES:,} kinds of character apart")
     return Alphabet(starts, numbers + 1), np.insert(traits[firsts], END, 0, axis=0)

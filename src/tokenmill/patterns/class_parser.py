@@ -16,7 +16,6 @@ REFUSED_ESCAPES = {
 }
 # Characters that stand for themselves in a class and start no range. Large classes are mostly these.
 PLAIN_MEMBERS = r"(?:[^][\\&~\-\ud800-\udfff](?!-))+"
-STEPS_IN_A_MEMBER = 10
 SURROGATES = range(0xD800, 0xE000)
 
 
@@ -25,6 +24,7 @@ class ClassParser(Reader):
     operators: ClassVar[dict[str, Callable[[Ranges, Ranges], Ranges]]]
     # Escapes that give a character's number, each with the base of its digits.
     numbered: ClassVar[dict[str, int]]
+    property_syntax: ClassVar[str]
     flags: frozenset[str] = frozenset()
 
     def character(self) -> str:
@@ -51,7 +51,7 @@ class ClassParser(Reader):
             ranges = characters(f"{self.dialect} {spelling}")
         except KeyError:
             raise self.unsupported(f"the property {spelling!r}") from None
-        self.spend(len(ranges))
+        self.budget.spend(len(ranges))
         return ranges
 
     def property_set(self, name: str, negated: bool, bracketed: bool) -> Ranges:
@@ -71,7 +71,7 @@ class ClassParser(Reader):
             letters = [chr(code) for first, last in ranges for code in range(first, last + 1)]
         else:
             letters = [letter for letter in groups if contains(ranges, ord(letter))]
-        self.spend(2 * min(len(groups), size) + len(ranges))
+        self.budget.spend(2 * min(len(groups), size) + len(ranges))
         return union(ranges, ranges_of({other for letter in letters for other in groups.get(letter, "")}))
 
     def escaped_set(self, bracketed: bool) -> Ranges | None:
@@ -80,8 +80,8 @@ class ClassParser(Reader):
             escape = "\\" + found[1].lower()
             ranges = self.named(f"[{escape}]" if bracketed else escape)
             return complement(ranges) if found[1].isupper() else ranges
-        if found := self.match(r"\\([pP])(?:\{([^}]*)\}|([CLMNPSZ]))"):
-            return self.property_set(found[2] or found[3] or "", found[1] == "P", bracketed)
+        if found := self.match(self.property_syntax):
+            return self.property_set(found[2].removeprefix("{").removesuffix("}"), found[1] == "P", bracketed)
         return None
 
     def bracket(self) -> tuple[Ranges, bool]:
@@ -92,7 +92,7 @@ class ClassParser(Reader):
         while not self.takes("]"):
             operator = self.operators[self.take() + self.take()]
             ranges = operator(self.negated(ranges, False), self.negated(self.members(None), False))
-            self.spend(len(ranges))
+            self.budget.spend(len(ranges))
         self.depth -= 1
         return ranges, negated
 
@@ -103,7 +103,7 @@ class ClassParser(Reader):
         while not self.sees("]", *self.operators):
             plain = self.match(PLAIN_MEMBERS)
             sets.append(ranges_of(plain[0]) if plain else self.member())
-            self.spend(STEPS_IN_A_MEMBER + len(sets[-1]))
+            self.budget.spend(len(sets[-1]))
         if not sets:
             raise self.unsupported("a class operator with nothing on one side")
         return union(*sets)

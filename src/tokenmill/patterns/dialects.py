@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from tokenmill.patterns.budget import Budget
 from tokenmill.patterns.fancy import FancyParser
 from tokenmill.patterns.oniguruma import OnigurumaParser
 from tokenmill.patterns.parser import Parser
@@ -11,5 +12,5 @@ Dialect = Literal["tokenizers", "tiktoken"]
 PARSERS: dict[Dialect, type[Parser]] = {"tokenizers": OnigurumaParser, "tiktoken": FancyParser}
 
 
-def parse(regex: str, dialect: Dialect) -> Node:
-    return PARSERS[dialect](regex).parse()
+def parse(regex: str, dialect: Dialect, budget: Budget) -> Node:
+    return PARSERS[dialect](regex, budget).parse()

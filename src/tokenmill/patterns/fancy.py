@@ -59,6 +59,7 @@ class FancyParser(Parser):
         r"u([0-9a-fA-F]{4})": 16,
         r"U([0-9a-fA-F]{8})": 16,
     }
+    property_syntax = r"\\([pP])(\{[^}]*\}|[A-Z])"
     known_flags = "imsxU"
     dot_flag = "s"
     group_name = r"\?(?:P?<[A-Za-z_]\w*>|'[A-Za-z_]\w*')"

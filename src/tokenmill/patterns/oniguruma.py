@@ -3,6 +3,7 @@
 import re
 from typing import ClassVar
 
+from tokenmill.patterns.budget import Budget
 from tokenmill.patterns.long_folds import LONGEST_FOLD, any_case, is_fold, meet_in_fold, spelled_out
 from tokenmill.patterns.parser import LINE_END, NEWLINE, Bounds, Parser
 from tokenmill.patterns.tree import (
@@ -42,13 +43,14 @@ class OnigurumaParser(Parser):
         r"o\{([0-7]{1,11})\}": 8,
         r"(0[0-7]{0,2})": 8,
     }
+    property_syntax = r"\\([pP])(\{[^}]*\})"
     known_flags = "imx"
     dot_flag = "m"
     group_name = r"\?(?:<[A-Za-z_]\w*>|'[A-Za-z_]\w*')"
     ignored_space = r"[ \t\n\r\f]"
 
-    def __init__(self, regex: str) -> None:
-        super().__init__(regex)
+    def __init__(self, regex: str, budget: Budget) -> None:
+        super().__init__(regex, budget)
         self.has_search_start = False
         # The last letter read with case ignored, if only groups have come since, and where it ended.
         self.last_letter = ("", 0)
@@ -101,7 +103,7 @@ class OnigurumaParser(Parser):
         if negated or "i" not in self.flags:
             return single
         longer = spelled_out(self.folded(ranges))
-        self.spend(50 + 10 * len(longer))
+        self.budget.spend(50 + 10 * len(longer))
         return choice(single, *longer)
 
     def can_repeat(self, item: Node, bounds: Bounds) -> bool:

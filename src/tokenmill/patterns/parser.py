@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from tokenmill.patterns.budget import Budget
 from tokenmill.patterns.class_parser import ClassParser
 from tokenmill.patterns.tree import (
     ANY,
@@ -44,7 +45,6 @@ REFUSED_GROUPS = {
     "?P=": "a back-reference",
     "?P>": "a subroutine call",
 }
-STEPS_IN_AN_ATOM = 30
 Bounds = tuple[int, int | None]
 
 
@@ -54,8 +54,8 @@ class Parser(ClassParser):
     group_name: ClassVar[str]
     ignored_space: ClassVar[str]
 
-    def __init__(self, regex: str) -> None:
-        super().__init__(regex)
+    def __init__(self, regex: str, budget: Budget) -> None:
+        super().__init__(regex, budget)
         # How the regex spelled each set, so that a translation can keep the spelling.
         self.spellings: dict[Ranges, str] = {}
 
@@ -68,7 +68,6 @@ class Parser(ClassParser):
     def alternatives(self) -> Node:
         items = [self.branch()]
         while self.takes("|"):
-            self.spend(STEPS_IN_AN_ATOM)
             items.append(self.branch())
         return choice(*items)
 
@@ -76,7 +75,6 @@ class Parser(ClassParser):
         items = []
         while self.skip_comments() and not self.sees("|", ")"):
             start = self.place
-            self.spend(STEPS_IN_AN_ATOM)
             item = self.atom()
             if isinstance(item, Characters):
                 self.spellings.setdefault(item.ranges, self.regex[start : self.place])
@@ -89,7 +87,7 @@ class Parser(ClassParser):
         while self.match(r"\(\?#(?:[^\\)]|\\.)*\)") or (
             spaced and self.match(rf"{self.ignored_space}|#[^\n]*")
         ):
-            self.spend(2)
+            pass
         return not self.at_end()
 
     def atom(self) -> Node:
@@ -134,12 +132,11 @@ class Parser(ClassParser):
             if most is not None and (most < least or (found[3] and not found[2])):
                 raise self.unsupported("a repeat whose least is above its most")
             return least, most
-        if self.match(r"\{[\d,\s]*[\d,][\d,\s]*\}"):
+        if self.match(r"\{\s*+[\d,][\d,\s]*+\}"):
             raise self.unsupported("braces that are not quite a repeat")
         return None
 
     def repeat(self, item: Node, bounds: Bounds, greedy: bool) -> Node:
-        self.spend(STEPS_IN_AN_ATOM)
         if bounds != (0, 1) and not self.can_repeat(item, bounds):
             raise self.unsupported("a repeat of something that prefers to match nothing")
         return Repeat(item, *bounds, greedy)

@@ -75,9 +75,8 @@ class Program:
         return Settled(outcomes, targets)
 
     def add(self, kind: int, depth: int, then: int, operand: int = 0, wanted: bool = True) -> int:
-        most = limits.PATTERN_INSTRUCTIONS
-        if len(self.instructions) >= most:
-            self.budget.require(False, f"has more than {most:,} parts once its repeats are written out")
+        if len(self.instructions) >= (most := limits.PATTERN_INSTRUCTIONS):
+            raise self.budget.refusal(f"has more than {most:,} parts once its repeats are written out")
         self.instructions.append(Instruction(kind, depth, then, operand, wanted))
         return len(self.instructions) - 1
 

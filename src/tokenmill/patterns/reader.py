@@ -3,23 +3,21 @@
 import re
 
 from tokenmill import limits
-from tokenmill.errors import InputError, LimitError, UnsupportedError
+from tokenmill.errors import InputError, UnsupportedError
+from tokenmill.patterns.budget import Budget, quoted
 
-QUOTED_LENGTH = 60
-
-
-def quoted(regex: str) -> str:
-    return repr(regex if len(regex) <= QUOTED_LENGTH else regex[:QUOTED_LENGTH] + "…")
+STEPS_IN_A_MATCH = 8
 
 
 class Reader:
-    def __init__(self, regex: str) -> None:
+    def __init__(self, regex: str, budget: Budget) -> None:
         self.regex = regex
+        self.budget = budget
         self.place = 0
         self.depth = 0
-        self.steps = 0
+        budget.subject = f"the regex {quoted(regex)}"
         if len(regex) > limits.PATTERN_LENGTH:
-            raise self.too_large(f"is longer than {limits.PATTERN_LENGTH:,} characters")
+            raise budget.refusal(f"is longer than {limits.PATTERN_LENGTH:,} characters")
 
     def at_end(self) -> bool:
         return self.place == len(self.regex)
@@ -35,6 +33,7 @@ class Reader:
 
     def match(self, syntax: str) -> re.Match[str] | None:
         """Move past `syntax`, a Python regex, if it comes next."""
+        self.budget.spend(STEPS_IN_A_MATCH)
         found = re.compile(syntax, re.ASCII | re.DOTALL).match(self.regex, self.place)
         if found:
             self.place = found.end()
@@ -49,21 +48,13 @@ class Reader:
     def descend(self) -> None:
         self.depth += 1
         if self.depth > limits.PATTERN_DEPTH:
-            raise self.too_large(f"nests more than {limits.PATTERN_DEPTH} deep")
-
-    def spend(self, steps: int) -> None:
-        self.steps += steps
-        if self.steps > limits.PATTERN_READING_STEPS:
-            raise self.too_large("has too many parts and classes")
+            raise self.budget.refusal(f"nests more than {limits.PATTERN_DEPTH} deep")
 
     def invalid(self, reason: str) -> InputError:
-        return InputError(f"the regex {quoted(self.regex)} is not valid at character {self.place}: {reason}")
+        return InputError(f"{self.budget.subject} is not valid at character {self.place}: {reason}")
 
     def unsupported(self, feature: str) -> UnsupportedError:
         return UnsupportedError(
-            f"the regex {quoted(self.regex)} uses {feature} at character {self.place}, "
+            f"{self.budget.subject} uses {feature} at character {self.place}, "
             "which tokenmill cannot run exactly; write the regex without it"
         )
-
-    def too_large(self, fault: str) -> LimitError:
-        return LimitError(f"the regex {quoted(self.regex)} {fault}; simplify it")

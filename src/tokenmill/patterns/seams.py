@@ -20,7 +20,7 @@ def seam_facts(machine: Machine) -> Array:
     """By the classes before and after a seam, all that can happen there. With too many states, CHANGES."""
     classes = machine.back.shape[1]
     facts = np.zeros((classes, classes), np.uint8)
-    budget = Budget("the search for seams", STEPS)
+    budget = Budget(STEPS)
     try:
         budget.spend(cells=classes * machine.moves.size // 16 + 8 * machine.moves.size)
         before = _left_facts(machine, budget)

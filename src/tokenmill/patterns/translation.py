@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from tokenmill.errors import InputError, UnsupportedError
 from tokenmill.patterns import tree
+from tokenmill.patterns.budget import Budget, quoted
 from tokenmill.patterns.dialects import PARSERS, Dialect, parse
-from tokenmill.patterns.reader import quoted
 from tokenmill.unicode.ranges import Ranges, complement, difference
 
 SURROGATES = ((0xD800, 0xDFFF),)
@@ -20,7 +20,7 @@ def translate(regex: str, source: Dialect, target: Dialect) -> str:
     >>> translate(r"\p{N}{1,3}+|\s++$", "tiktoken", "tokenizers")
     '(?>\\p{N}{1,3})|\\s++\\z'
     """
-    parser = PARSERS[source](regex)
+    parser = PARSERS[source](regex, Budget())
     root = parser.parse()
     if _means(regex, target, root):
         return regex
@@ -31,7 +31,7 @@ def translate(regex: str, source: Dialect, target: Dialect) -> str:
     }
     written = _Writer(known, target).write(root)
     try:
-        parse(written, target)
+        parse(written, target, Budget())
     except InputError as error:
         raise UnsupportedError(f"the regex {quoted(regex)} cannot be written for {target}: {error}") from None
     return written
@@ -39,7 +39,7 @@ def translate(regex: str, source: Dialect, target: Dialect) -> str:
 
 def _means(regex: str, dialect: Dialect, node: tree.Node) -> bool:
     with suppress(InputError):
-        return parse(regex, dialect) == node
+        return parse(regex, dialect, Budget()) == node
     return False
 
 

@@ -109,3 +109,17 @@ def is_empty_last(node: Node) -> bool:
         case Repeat(item, least, _, greedy):
             return greedy and (is_empty_last(item) or (least == 0 and not can_be_empty(item)))
     return False
+
+
+def fixed_start(node: Node) -> str:
+    """Some text that every match starts with; perhaps none."""
+    match node:
+        case Characters(((first, last),)) if first == last:
+            return chr(first)
+        case Series((Characters() as first, second, *_)) if fixed_start(first):
+            return fixed_start(first) + fixed_start(second)
+        case Series((item, *_)) | Atomic(item):
+            return fixed_start(item)
+        case Repeat(item, least) if least:
+            return fixed_start(item) * (min(least, 2) if isinstance(item, Characters) else 1)
+    return ""
