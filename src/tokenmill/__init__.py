@@ -12,6 +12,7 @@ from tokenmill.errors import (
 __version__ = "0.1.0"
 __all__ = [
     "Batch",
+    "Chunk",
     "InputError",
     "LimitError",
     "SpecialTokenError",
@@ -26,6 +27,7 @@ __all__ = [
 # A name is imported when it is first used, so that a program pays only for what it calls.
 _MODULES = {
     "Batch": "batch",
+    "Chunk": "budgets.chunking",
     "Tokenizer": "tokenizer",
     "convert": "conversion",
     "load": "loading",
@@ -34,6 +36,7 @@ _MODULES = {
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tokenmill.batch import Batch
+    from tokenmill.budgets.chunking import Chunk
     from tokenmill.conversion import convert
     from tokenmill.loading import load
     from tokenmill.tokenizer import Tokenizer

@@ -6,6 +6,7 @@ import os
 
 from xxhash import xxh3_128
 
+from tokenmill.chat.companions import read_companions
 from tokenmill.encodings import ENCODING_NAMES
 from tokenmill.errors import InputError, LimitError
 from tokenmill.limits import TOKENIZER_FILE_BYTES
@@ -67,9 +68,10 @@ def load(
         key = cache.key_of(*map(_digest, paths), options) if all(map(os.path.isfile, paths)) else None
         image = key and cache.fetch(key)
         program = Program(key, image) if key and image else _compile(paths, options, pattern, special_tokens)
+        companions = read_companions(os.path.dirname(paths[0]))
     except OSError as error:
         raise InputError(f"cannot read {error.filename or paths[0]}: {error.strerror}") from error
-    return Tokenizer(program, cache_bytes=cache_bytes, folder=os.path.dirname(os.path.abspath(paths[0])))
+    return Tokenizer(program, cache_bytes=cache_bytes, companions=companions)
 
 
 def _locate(source: str | os.PathLike[str], revision: str | None) -> list[str]:

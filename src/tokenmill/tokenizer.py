@@ -16,8 +16,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os
     from collections.abc import Iterable
-    from typing import Any
+    from typing import Any, AnyStr
 
+    from tokenmill.budgets.chunking import Chunk
+    from tokenmill.chat.companions import Companions
     from tokenmill.kernels.decoder import Decoder
     from tokenmill.kernels.encoder import Special
     from tokenmill.kernels.word_cache import Output
@@ -36,19 +38,27 @@ class Tokenizer(Encoder):
 
     _program: Program
     _cache_bytes: int
-    _folder: str | None
+    _companions: Companions
     _decoder: Decoder
     _memo: dict[Any, Any]
 
     def __init__(
-        self, program: Program, *, cache_bytes: int = DEFAULT_CACHE_BYTES, folder: str | None = None
+        self,
+        program: Program,
+        *,
+        cache_bytes: int = DEFAULT_CACHE_BYTES,
+        companions: Companions | None = None,
     ) -> None:
         if not 0 <= cache_bytes <= LARGEST_CACHE_BYTES:
             raise InputError(f"cache_bytes must be from 0 to {LARGEST_CACHE_BYTES:,}")
         super().__init__(program.facts["vocab_size"])
         decoder = start_kernel(program.image["decoder"])
         vars(self).update(
-            _program=program, _cache_bytes=cache_bytes, _folder=folder, _decoder=decoder, _memo={}
+            _program=program,
+            _cache_bytes=cache_bytes,
+            _companions=companions or {},
+            _decoder=decoder,
+            _memo={},
         )
 
     @classmethod
@@ -87,6 +97,50 @@ class Tokenizer(Encoder):
         output = self._encode_all(texts, add_special_tokens, special, threads, seed, counting=True)
         ends = memoryview(output.ends).cast("q").tolist()
         return list(map(int.__sub__, ends[1:], ends))
+
+    def truncate(self, text: AnyStr, max_tokens: int) -> AnyStr:
+        """The longest prefix for which `count(prefix, False, special="text")` is at most `max_tokens`.
+
+        >>> tokenmill.load("cl100k_base").truncate("one two three", 2)
+        'one two'
+        """
+        from tokenmill.budgets.fitting import Fitter, checked
+
+        return text[: Fitter(self, text).longest(0, len(text), checked("max_tokens", max_tokens))]
+
+    def chunk(self, text: str, max_tokens: int, *, overlap: int = 0) -> list[Chunk]:
+        """Slices that cover a text and have at most `max_tokens` tokens each.
+
+        Cuts prefer the ends of paragraphs, then of sentences, lines and words. A chunk starts with up to
+        `overlap` tokens of the one before. A character that does not fit by itself is an `InputError`.
+        """
+        from tokenmill.budgets.chunking import Chunker
+
+        return list(Chunker(self, text, max_tokens, overlap))
+
+    def encode_chat(
+        self,
+        messages: Iterable[object],
+        *,
+        tools: Iterable[object] | None = None,
+        add_generation_prompt: bool = False,
+        template: str | None = None,
+        **variables: object,
+    ) -> list[int]:
+        """The ids of a conversation, in the model's chat template or in `template`, which sees `variables`.
+
+        A control token that a message, a tool or a variable spells stays text.
+        """
+        if "chat" not in self._memo:
+            from tokenmill.chat.encoding import ChatEncoder
+
+            self._memo["chat"] = ChatEncoder(self)
+        variables |= {
+            "tools": None if tools is None else [*tools],
+            "add_generation_prompt": add_generation_prompt,
+        }
+        ids: list[int] = self._memo["chat"].encode(messages, template, variables)
+        return ids
 
     def pre_tokenize(self, text: str | bytes, *, special: Special = None) -> list[str]:
         """The added tokens and the normalized words of a text. No token spans two of them."""
@@ -129,10 +183,10 @@ class Tokenizer(Encoder):
         return tokens.get(id)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `tokenizer.json`, at `path` or in it if it is a folder."""
+        """Write a `tokenizer.json`, at `path` or in it if it is a folder. A folder gets the chat template too."""
         from tokenmill.formats.writing import save
 
-        save(self.spec, path)
+        save(self.spec, path, self._companions)
 
     def __repr__(self) -> str:
         return f"<Tokenizer of {self.vocab_size:,} ids>"
@@ -141,7 +195,7 @@ class Tokenizer(Encoder):
         raise AttributeError("a Tokenizer is immutable")
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _restore, (bytes(self._program.facts["spec"]), self._cache_bytes)
+        return _restore, (bytes(self._program.facts["spec"]), self._cache_bytes, self._companions)
 
     def _scanner(self) -> Scanner:
         """A new scanner, to find seams with."""
@@ -184,7 +238,7 @@ class Tokenizer(Encoder):
         )
 
 
-def _restore(packed: bytes, cache_bytes: int) -> Tokenizer:
+def _restore(packed: bytes, cache_bytes: int, companions: Companions) -> Tokenizer:
     """Pickles name this function, so it keeps its name and place."""
 
     def unpack() -> Spec:
@@ -192,4 +246,6 @@ def _restore(packed: bytes, cache_bytes: int) -> Tokenizer:
 
         return packed_format.unpack(packed)
 
-    return Tokenizer(Program.open(cache.key_of(packed), unpack), cache_bytes=cache_bytes)
+    return Tokenizer(
+        Program.open(cache.key_of(packed), unpack), cache_bytes=cache_bytes, companions=companions
+    )

@@ -6,11 +6,9 @@ from contextlib import suppress
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError
 
+from tokenmill.chat.companions import COMPANIONS
 from tokenmill.encodings import ENCODING_NAMES
 from tokenmill.errors import InputError
-
-# These lie beside a tokenizer and hold its chat template.
-COMPANIONS = ("tokenizer_config.json", "chat_template.jinja")
 
 
 def download(repository: str, revision: str | None, layouts: Sequence[Sequence[str]]) -> list[str]:

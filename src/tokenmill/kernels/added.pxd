@@ -43,6 +43,7 @@ cdef class AddedTokens(Stage):
     cdef Verdict judge(self, Seam* seam) noexcept nogil
     cdef int match_span(self, const Passage* passage, const Span* span) except -1 nogil
     cdef size_t next_opening(self, const uint8_t* text, size_t at, size_t end) noexcept nogil
+    cdef bint is_guarded(self, const Passage* passage, uint32_t index, size_t start, size_t end) noexcept nogil
     cdef bint admits(self, const Passage* passage, const Span* span, uint32_t index, size_t start, size_t end) except -1 nogil
     cdef size_t skip_spaces(self, const uint8_t* text, size_t at, size_t end) noexcept nogil
     cdef size_t skip_spaces_back(self, const uint8_t* text, size_t start, size_t at) noexcept nogil

@@ -102,6 +102,9 @@ class AddedTokens(Stage):
             if start == span.end:
                 return self.add_span(done, span.end, TEXT, flags)
             match = longest_match(self.trie, ROOT, text + start, span.end - start)
+            # A guarded match must not use up a token that is not, at its start or further on.
+            while match.size and self.is_guarded(passage, match.value, start, start + match.size):
+                match = longest_match(self.trie, ROOT, text + start, match.size - 1)
             at = end = start + max(match.size, 1)
             if not match.size or not self.admits(passage, span, match.value, start, end):
                 continue
@@ -149,6 +152,19 @@ class AddedTokens(Stage):
             at += 32
         return end
 
+    def is_guarded(
+        self,
+        passage: cython.pointer[cython.const[Passage]],
+        index: uint32_t,
+        start: cython.size_t,
+        end: cython.size_t,
+    ) -> cython.bint:
+        if self.policy.actions[index] == GUARD:
+            for character in range(passage.origins[start].start, passage.origins[end - 1].end):
+                if self.policy.guarded[character]:
+                    return True
+        return False
+
     def admits(
         self,
         passage: cython.pointer[cython.const[Passage]],
@@ -160,10 +176,6 @@ class AddedTokens(Stage):
         action = self.policy.actions[index]
         if action == SKIP:
             return False
-        if action == GUARD:
-            for character in range(passage.origins[start].start, passage.origins[end - 1].end):
-                if self.policy.guarded[character]:
-                    return False
         if self.added[index].flags & SINGLE_WORD:
             text, edges, count = passage.text, self.word_edges, self.word_edge_count
             if start > span.start and _contains(edges, count, _read_back(text, span.start, start).code):

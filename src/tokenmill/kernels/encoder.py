@@ -11,12 +11,17 @@ from cython.cimports.tokenmill.kernels.texts import Cursor, Document, describe
 from cython.cimports.tokenmill.kernels.word_cache import Output
 from cython.cimports.tokenmill.kernels.worker import Pool, Worker
 
+from tokenmill.errors import InputError
+from tokenmill.kernels.ruler import Ruler
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal, TypeAlias
 
     Special: TypeAlias = Literal["match", "text", "refuse", None]
 
+# Up to this length, counting all of a text is quicker than stopping early.
+SHORT_TEXT = cython.declare(cython.size_t, 128)
 # From these lengths on, a text is encoded without the GIL, and on all cores.
 LONG_TEXT = cython.declare(cython.size_t, 8 << 10)
 HUGE_TEXT = cython.declare(cython.size_t, 256 << 10)
@@ -79,7 +84,7 @@ class Integers:
 
 @cython.cclass
 class Encoder:
-    """The compiled base of `Tokenizer`, which supplies `_make_mode`, `_encode_all` and `_count_up_to`."""
+    """The compiled base of `Tokenizer`, which supplies `_make_mode` and `_encode_all`."""
 
     _modes: dict["Special", Mode]
     _default_mode: Mode
@@ -148,15 +153,17 @@ class Encoder:
         mode = self.mode_for(special)
         document = cython.declare(Document)
         describe(text, cython.address(document))
-        if limit is not None and not mode.pool.random:
-            return self._count_up_to(text, add_special_tokens, special, limit)
+        policy = mode.wrapped if add_special_tokens else mode.bare
+        if limit is not None:
+            if limit < 0:
+                raise InputError(f"limit must be at least 0, not {limit}")
+            if limit < document.length and document.length > SHORT_TEXT and not mode.pool.random:
+                return Ruler(mode.pool, policy, text).count_past(limit)
         if document.length >= HUGE_TEXT or mode.pool.random:
             return self._encode_all([text], add_special_tokens, special, seed=seed, counting=True).count
         worker = mode.pool.take()
         try:
-            return _run(
-                worker, mode.wrapped if add_special_tokens else mode.bare, cython.address(document), True
-            ).count
+            return _run(worker, policy, cython.address(document), True).count
         finally:
             mode.pool.give_back(worker)
 
