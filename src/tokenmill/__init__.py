@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Batch",
     "Chunk",
+    "Corpus",
     "InputError",
     "LimitError",
     "SpecialTokenError",
@@ -22,15 +23,18 @@ __all__ = [
     "UnsupportedError",
     "convert",
     "load",
+    "pack",
 ]
 
 # A name is imported when it is first used, so that a program pays only for what it calls.
 _MODULES = {
     "Batch": "batch",
+    "Corpus": "corpus",
     "Chunk": "budgets.chunking",
     "Tokenizer": "tokenizer",
     "convert": "conversion",
     "load": "loading",
+    "pack": "packing",
 }
 
 TYPE_CHECKING = False
@@ -38,7 +42,9 @@ if TYPE_CHECKING:
     from tokenmill.batch import Batch
     from tokenmill.budgets.chunking import Chunk
     from tokenmill.conversion import convert
+    from tokenmill.corpus import Corpus
     from tokenmill.loading import load
+    from tokenmill.packing import pack
     from tokenmill.tokenizer import Tokenizer
 else:
 

@@ -28,3 +28,7 @@ CHAT_SECONDS = 1
 CHAT_DEPTH = 100
 CHAT_RANGE = 100_000
 CHAT_INTEGER_BITS = 1024
+
+RECORD_BYTES = 512 << 20
+# Megatron and Parquet store the length of a document in a signed 32-bit number.
+DOCUMENT_TOKENS = (1 << 31) - 1

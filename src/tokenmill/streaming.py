@@ -15,11 +15,10 @@ TAIL = 256
 LONGEST_CHARACTER = 4
 
 
-def parts_of(blocks: Iterable[bytes], scanner: Scanner) -> Iterator[Texts]:
+def cut_at_seams(blocks: Iterable[bytes], scanner: Scanner) -> Iterator[bytes]:
     """Regroup the blocks of one document at seams. Memory follows the longest run without one."""
     held: list[bytes] = []
     context = b""
-    resumes = False
     for block in blocks:
         # The characters around a seam may lie in two blocks.
         window = context + block
@@ -31,6 +30,21 @@ def parts_of(blocks: Iterable[bytes], scanner: Scanner) -> Iterator[Texts]:
         if seam < len(window):
             text = b"".join(held)
             cut = len(text) - (len(window) - seam)
-            yield Texts([text[:cut]], resumes, True)
-            held, context, resumes = [text[cut:]], text[cut:][-2 * LONGEST_CHARACTER :], True
-    yield Texts([b"".join(held)], resumes)
+            yield text[:cut]
+            held, context = [text[cut:]], text[cut:][-2 * LONGEST_CHARACTER :]
+    yield b"".join(held)
+
+
+def placed(parts: Iterable[bytes]) -> Iterator[tuple[bytes, bool, bool]]:
+    """Each part of one document, whether it resumes an earlier one, and whether another follows."""
+    filled = filter(None, parts)
+    part, resumes = next(filled, b""), False
+    for following in filled:
+        yield part, resumes, True
+        part, resumes = following, True
+    yield part, resumes, False
+
+
+def parts_of(blocks: Iterable[bytes], scanner: Scanner) -> Iterator[Texts]:
+    for part, resumes, leaves_open in placed(cut_at_seams(blocks, scanner)):
+        yield Texts([part], resumes, leaves_open)

@@ -9,6 +9,10 @@ from tokenmill.errors import InputError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+    from typing import TypeVar
+
+    Item = TypeVar("Item")
+    Result = TypeVar("Result")
 
 
 def thread_count(threads: int | None) -> int:
@@ -51,3 +55,29 @@ def share_jobs(job_count: int, threads: int | None, work: Callable[[Iterator[int
             helper.join()
     if errors:
         raise errors[0]
+
+
+def map_in_order(
+    work: Callable[[Item], Result], items: Iterator[Item], threads: int | None
+) -> Iterator[Result]:
+    """`map`, with the work done by threads while this one makes the next items and uses the results."""
+    from itertools import chain, islice
+
+    threads = thread_count(threads)
+    first = list(islice(items, 2))
+    if threads == 1 or len(first) < 2:
+        yield from map(work, chain(first, items))
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        running = [pool.submit(work, first.pop(0)) for _ in range(len(first))]
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > 3 * threads:
+                yield running.pop(0).result()
+        while running:
+            yield running.pop(0).result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -16,6 +16,8 @@ from tokenmill.cli.terminal import note
 
 COMMANDS = {
     "count": "count the tokens in files, folders or standard input",
+    "encode": "print the token ids of text",
+    "pack": "tokenize a corpus into training files",
 }
 
 FAILED = 1

@@ -41,6 +41,10 @@ def load_tokenizer(arguments: argparse.Namespace, source: str | None = None) -> 
     return tokenmill.load(source, pattern=arguments.pattern, revision=arguments.revision)
 
 
+def add_threads_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--threads", "--workers", type=positive, metavar="N", help="(default: all cores)")
+
+
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading")
     group.add_argument(

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
+from tokenmill.kernels.texts import Texts
+
 # Blocks of one long document, cut anywhere, become parts that a tokenizer can take one at a time.
 Regroup = Callable[[Iterable[bytes]], Iterable[bytes]]
 
@@ -36,3 +38,9 @@ class Batch:
         self.open = open
         self.size = 0
         self.source = 0  # The file's place in `Corpus.sources`.
+        self.name = ""
+
+    def texts(self) -> Texts:
+        if isinstance(self.documents, Column):
+            return Texts.from_arrays(self.documents.data, self.documents.offsets)
+        return Texts(self.documents, self.resumes, self.open)

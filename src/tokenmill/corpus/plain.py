@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from tokenmill.corpus.batches import Batch, Regroup
 from tokenmill.corpus.streams import Stream
+from tokenmill.streaming import placed
 
 
 def read(stream: Stream, regroup: Regroup) -> Iterator[Batch]:
@@ -23,13 +24,7 @@ def read(stream: Stream, regroup: Regroup) -> Iterator[Batch]:
 
 
 def _parts(blocks: Iterable[bytes], regroup: Regroup) -> Iterator[Batch]:
-    """One document, a part at a time."""
-    parts = filter(None, regroup(blocks))
-    part, resumes = next(parts, b""), False
-    for following in parts:
-        yield Batch([part], resumes=resumes, open=True)
-        part, resumes = following, True
-    yield Batch([part], resumes=resumes)
+    return (Batch([part], resumes=resumes, open=open) for part, resumes, open in placed(regroup(blocks)))
 
 
 class _Separated:

@@ -11,6 +11,11 @@ from tokenmill.corpus.sources import FORMATS, STANDARD_INPUT, TABLES, Path, Sour
 from tokenmill.corpus.streams import Stream
 from tokenmill.corpus.summary import Summary
 from tokenmill.errors import InputError
+from tokenmill.streaming import cut_at_seams
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokenmill.kernels.scanner import Scanner
 
 # The module that reads each format of records. It is imported when a file needs it.
 RECORD_READERS = {
@@ -68,7 +73,7 @@ class Corpus:
     @property
     def size(self) -> int | None:
         """The stored bytes of all files, if they are known."""
-        sizes = [source.stop - source.start for source in self.sources if source.stop is not None]
+        sizes = [source.length for source in self.sources if source.size is not None]
         return sum(sizes) if len(sizes) == len(self.sources) else None
 
     def __iter__(self) -> Iterator[str]:
@@ -83,12 +88,18 @@ class Corpus:
         """Every document, in order. `progress` is told of the stored bytes of each batch."""
         for number, source in enumerate(self.sources):
             for batch in self._measured(source, regroup):
-                batch.source = number
+                batch.source, batch.name = number, source.name
                 self.summary.documents += len(batch.documents) - batch.resumes
                 if batch.documents:
                     yield batch
                 if progress:
                     progress(batch.size)
+
+    def batches_for(
+        self, scanner: "Scanner", progress: Callable[[int], None] | None = None
+    ) -> Iterator[Batch]:
+        """`batches` in flat memory: a long document comes in parts, cut at the scanner's seams."""
+        return self.batches(lambda blocks: cut_at_seams(blocks, scanner), progress)
 
     def _measured(self, source: Source, regroup: Regroup) -> Iterator[Batch]:
         """A source's batches, with sizes that add up to its own."""
@@ -98,9 +109,9 @@ class Corpus:
                 batch.size = stream.position() - done
                 done += batch.size
                 yield batch
-        if source.stop is not None and done != source.stop - source.start:
+        if done < source.length:
             rest = Batch([])
-            rest.size = source.stop - source.start - done
+            rest.size = source.length - done
             yield rest
 
     def _read(self, stream: Stream, regroup: Regroup) -> Iterable[Batch]:

@@ -38,6 +38,13 @@ class Settings:
         self.verbatim = verbatim
         self.block_bytes = block_bytes
 
+    def describe(self) -> dict[str, str | bool | None]:
+        """The options that decide which documents are read."""
+        names = ("text_field", "encoding", "errors", "all_strings", "verbatim")
+        return {name: getattr(self, name) for name in names} | {
+            "separator": os.fsdecode(self.separator) or None
+        }
+
 
 def _check_encoding(encoding: str) -> None:
     try:

@@ -25,7 +25,7 @@ Path = str | os.PathLike[str]
 
 
 class Source:
-    """A file, or the records in its bytes from `start` to `stop`. A pipe has no `size`.
+    """A file, or the records that begin in `length` bytes of it from `start`. A pipe has no `size`.
 
     `version` changes when the file does. A file that is not `named` was found in a folder.
     """
@@ -35,11 +35,30 @@ class Source:
         self.size = size
         self.version = version
         self.named = named
+        self.path = name if is_url(name) else os.path.join(os.getcwd(), name)
         self.start = 0
-        self.stop = size
+        self.length = size or 0
         stem, suffix = os.path.splitext(_file_name(name).lower())
         self.compression = COMPRESSIONS.get(suffix)
         self.format = FORMAT_OF_SUFFIX.get(os.path.splitext(stem)[1] if self.compression else suffix)
+
+    @property
+    def is_range(self) -> bool:
+        return self.size is not None and self.length < self.size
+
+    def has_changed(self) -> bool:
+        """Whether a local file is no longer the one that was found."""
+        if self.size is None or is_url(self.name):
+            return False
+        now = _local(self.path, named=True) if os.path.exists(self.path) else None
+        return now is None or (now.size, now.version) != (self.size, self.version)
+
+    def between(self, start: int, stop: int) -> "Source":
+        import copy
+
+        piece = copy.copy(self)
+        piece.start, piece.length = start, stop - start
+        return piece
 
     def __str__(self) -> str:
         return "standard input" if self.name == STANDARD_INPUT else self.name

@@ -1,9 +1,9 @@
-"""An open file: its blocks, decompressed and as UTF-8, and what to do about a fault in it."""
+"""An open file: its blocks, decompressed and decoded, and the places in it."""
 
 import codecs
 import importlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
 from tokenmill.corpus.settings import Settings
@@ -23,7 +23,7 @@ BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-HEAD_BYTES = 8192
+HEAD_BYTES = 64 << 10
 ENCODING_REMEDY = "name the file's encoding with --encoding, or pass --errors replace or --errors skip"
 
 # Undecodable bytes first become this lone surrogate, which no decoded text holds.
@@ -33,15 +33,18 @@ codecs.register_error(MARK_UNDECODABLE, lambda error: (UNDECODABLE, error.end))
 
 
 class Stream:
-    """One pass over a source. `head` is its first bytes, for telling what it holds."""
+    """One pass over a source, by one of the `blocks` methods. `head` is the file's first bytes.
+
+    The text starts at the byte `origin`, and `delivered` counts the bytes since.
+    """
 
     def __init__(self, source: Source, settings: Settings, summary: Summary) -> None:
         self.source = source
         self.settings = settings
         self.summary = summary
-        self.stored = _open(source.name)
+        self.stored = _open(source)
         self.file = _decompressed(self.stored, source.compression)
-        self.delivered = 0
+        self.origin = self.delivered = 0
 
     def __enter__(self) -> "Stream":
         try:
@@ -49,9 +52,9 @@ class Stream:
         except BaseException:
             self.stored.close()
             raise
-        self.mark = next((mark for mark in BYTE_ORDER_MARKS if self.head.startswith(mark)), b"")
+        self.mark = next(filter(self.head.startswith, BYTE_ORDER_MARKS), b"")
         encoding = BYTE_ORDER_MARKS.get(self.mark) or self.settings.encoding or "utf-8"
-        self.encoding = codecs.lookup(encoding).name
+        self.encoding = codecs.lookup(encoding).name.removesuffix("-sig")
         return self
 
     def __exit__(self, *details: object) -> None:
@@ -59,68 +62,95 @@ class Stream:
         self.stored.close()
 
     def position(self) -> int:
-        """How many of the source's stored bytes have been read."""
-        return self.stored.tell() if self.source.compression and self.source.size else self.delivered
+        """About how many of the source's stored bytes have been read."""
+        if self.source.size is None:
+            return self.delivered
+        return self.stored.tell() if self.source.compression else min(self.delivered, self.source.length)
 
     def blocks(self, *, with_mark: bool = False) -> Iterator[bytes]:
         """The bytes, decompressed and otherwise unchanged."""
-        size = self.settings.block_bytes
-        skipped = 0 if with_mark else len(self.mark)
-        head = self.head[skipped:] + self._read(max(size - len(self.head), 0))
-        self.delivered = skipped
-        first = (head[start : start + size] for start in range(0, len(head), size))
-        for block in chain(first, iter(lambda: self._read(size), b"")):
+        self.origin = 0 if with_mark else len(self.mark)
+        for block in self._range() if self.source.is_range else self._whole():
             self.delivered += len(block)
             yield block
 
     def text_blocks(self) -> Iterator[bytes]:
         """Valid UTF-8, cut anywhere. Skipping drops just the undecodable bytes."""
-        return self._decoded(self.blocks(), stand_in="")
+        if self.encoding == "utf-8" and self.settings.errors == "strict":
+            return (block for block, _ in self._decoding())
+        return (text.encode(errors="replace") for text in self.decoded_blocks())
 
-    def record_blocks(self, blocks: Iterable[bytes]) -> Iterable[bytes]:
+    def decoded_blocks(self) -> Iterator[str]:
+        return (self._mended(text) for _, text in self._decoding())
+
+    def record_blocks(self) -> Iterator[bytes]:
         """UTF-8 for a parser that checks it. Skipping leaves the faults in, to drop their whole records."""
-        if self.encoding == "utf-8" and self.settings.errors != "replace":
-            return blocks
-        return self._decoded(blocks, stand_in=UNDECODABLE)
+        if self.settings.errors == "replace":
+            return self.text_blocks()
+        if self.encoding == "utf-8":
+            return self.blocks()
+        return (text.encode(errors="surrogatepass") for _, text in self._decoding())
 
-    def _decoded(self, blocks: Iterable[bytes], stand_in: str) -> Iterator[bytes]:
-        errors = self.settings.errors
-        decoder = codecs.getincrementaldecoder(self.encoding)(
-            errors if errors == "strict" else MARK_UNDECODABLE
-        )
-        for block in chain(blocks, [b""]):
-            try:
-                text = decoder.decode(block, final=not block)
-            except UnicodeError as error:
-                raise self._undecodable(error) from None
-            if errors == "strict" and self.encoding == "utf-8":
-                yield block
-                continue
-            if errors == "replace":
-                self.summary.replaced += text.count(UNDECODABLE)
-            elif not stand_in:
-                self.summary.skipped["undecodable sequences"] += text.count(UNDECODABLE)
-            text = text.replace(UNDECODABLE, "\ufffd" if errors == "replace" else stand_in)
-            yield text.encode("utf-8", "surrogatepass")
-
-    def _undecodable(self, error: UnicodeError) -> InputError:
-        unread = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else self.delivered
-        offset = self.source.start + self.delivered - unread
-        place = self.place(offset - len(self.mark)) if self.encoding == "utf-8" else f"byte {offset:,}"
-        return InputError(f"{self.source}, {place}: the text is not valid {self.encoding}; {ENCODING_REMEDY}")
+    def replaced(self, data: bytes, encoding: str) -> str:
+        return self._mended(data.decode(encoding, MARK_UNDECODABLE))
 
     def place(self, offset: int) -> str:
-        """Name an offset into the text. Lines are counted only now, which takes a second pass."""
+        """Name an offset into the text's UTF-8. Lines are counted only now, in a second pass."""
         if self.source.size is None:
-            return f"byte {offset:,}"
-        line = 1
-        with Stream(Source(self.source.name, self.source.size), self.settings, Summary()) as again:
-            for block in again.record_blocks(again.blocks()):
+            return f"byte {self.origin + offset + 1:,}"
+        line, offset = 1, offset + self.origin - len(self.mark)
+        with Stream(self.source.between(0, self.source.size), self.settings, Summary()) as again:
+            for block in again.blocks() if self.encoding == "utf-8" else again.record_blocks():
                 line += block.count(b"\n", 0, offset)
                 offset -= len(block)
                 if offset <= 0:
                     break
         return f"line {line:,}"
+
+    def _whole(self) -> Iterator[bytes]:
+        size = self.settings.block_bytes
+        head = self.head[self.origin :]
+        if len(self.head) == HEAD_BYTES:
+            head += self._read(max(size - len(head), 0))
+        yield from (head[start : start + size] for start in range(0, len(head), size))
+        if len(self.head) == HEAD_BYTES:  # A terminal says only once that its input has ended.
+            yield from iter(lambda: self._read(size), b"")
+
+    def _range(self) -> Iterator[bytes]:
+        """The lines that start in the source's range."""
+        stop = self._line_start(self.source.start + self.source.length)
+        self.origin = max(self._line_start(self.source.start), self.origin)
+        self.file.seek(self.origin)
+        for start in range(self.origin, stop, self.settings.block_bytes):
+            yield self._read(min(self.settings.block_bytes, stop - start))
+
+    def _line_start(self, offset: int) -> int:
+        if offset == 0:
+            return 0
+        self.file.seek(offset - 1)
+        return offset - 1 + len(self.file.readline())
+
+    def _decoding(self) -> Iterator[tuple[bytes, str]]:
+        errors = "strict" if self.settings.errors == "strict" else MARK_UNDECODABLE
+        decoder = codecs.getincrementaldecoder(self.encoding)(errors)
+        for block in chain(self.blocks(), [b""]):
+            try:
+                yield block, decoder.decode(block, final=not block)
+            except UnicodeError as error:
+                raise self._undecodable(error) from None
+
+    def _mended(self, text: str) -> str:
+        if self.settings.errors == "replace":
+            self.summary.replaced += text.count(UNDECODABLE)
+            return text.replace(UNDECODABLE, "\ufffd")
+        self.summary.skipped["undecodable sequences"] += text.count(UNDECODABLE)
+        return text.replace(UNDECODABLE, "")
+
+    def _undecodable(self, error: UnicodeError) -> InputError:
+        unread = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else self.delivered
+        offset = self.delivered - unread
+        place = self.place(offset) if self.encoding == "utf-8" else f"byte {self.origin + offset + 1:,}"
+        return InputError(f"{self.source}, {place}: the text is not valid {self.encoding}; {ENCODING_REMEDY}")
 
     def _read(self, size: int) -> bytes:
         try:
@@ -131,17 +161,17 @@ class Stream:
             raise InputError(f"{self.source}: the file is damaged or cannot be read ({error})") from error
 
 
-def _open(name: str) -> "BinaryIO":
-    if is_url(name):
+def _open(source: Source) -> "BinaryIO":
+    if is_url(source.name):
         from tokenmill.corpus.remote import open_remote
 
-        return open_remote(name)
+        return open_remote(source.name)
     try:
-        if name == STANDARD_INPUT:
+        if source.name == STANDARD_INPUT:
             return open(sys.stdin.fileno(), "rb", closefd=False)
-        return open(name, "rb")
+        return open(source.path, "rb")
     except OSError as error:
-        raise InputError(f"{name}: {error.strerror}") from None
+        raise InputError(f"{source}: {error.strerror}") from None
 
 
 def _decompressed(file: "BinaryIO", compression: str | None) -> "BinaryIO":

@@ -1,0 +1,31 @@
+"""The options of `count` and `encode`, which take files verbatim unless asked for records."""
+
+import argparse
+
+from tokenmill.cli.options import add_reader_options, add_threads_option, add_tokenizer_options, open_corpus
+from tokenmill.corpus import Corpus
+from tokenmill.corpus.sources import STANDARD_INPUT
+
+
+def add_text_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="files, folders, globs or URLs (default: standard input)"
+    )
+    add_tokenizer_options(parser)
+    parser.add_argument(
+        "--special",
+        choices=("text", "match", "refuse"),
+        default="text",
+        help="what to do with special tokens that the input spells (default: text)",
+    )
+    parser.add_argument("--add_special_tokens", action="store_true", help="apply the tokenizer's template")
+    parser.add_argument(
+        "--records", action="store_true", help="read the documents in each file, not its bytes"
+    )
+    add_threads_option(parser)
+    add_reader_options(parser)
+
+
+def open_texts(arguments: argparse.Namespace) -> Corpus:
+    records = arguments.records or arguments.text_field or arguments.input_format
+    return open_corpus(arguments, arguments.paths or [STANDARD_INPUT], all_strings=True, verbatim=not records)
