@@ -8,7 +8,6 @@ The `regex` package and Python's `casefold` only suggest what to ask; every answ
 import json
 import lzma
 from collections import defaultdict
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -45,23 +44,18 @@ def steps_of(text):
 
 
 def property_names():
-    """Groups of names that should mean the same: categories, scripts and binary properties."""
+    """Names that a reference may know: categories, scripts and binary properties."""
     properties = regex._regex.get_properties()
-    groups = defaultdict(list)
-    for family in ("GC", "SC"):
-        for name, value in properties[family][1].items():
-            groups[family, value].append(name.lower())
-    for name, (number, values) in properties.items():
-        if "YES" in values and "MAYBE" not in values:
-            groups[number].append(name.lower())
-    return [*groups.values(), ["ascii"]]
+    binary = [name for name, (_, values) in properties.items() if "YES" in values and "MAYBE" not in values]
+    names = [*properties["GC"][1], *properties["SC"][1], *binary, "ascii"]
+    return sorted({name.lower() for name in names if name.isalnum()})
 
 
 def regex_sets(dialect):
     finder = FINDERS[dialect]
     for pattern in [*ESCAPES, *(f"[[:{name}:]]" for name in POSIX)]:
         yield f"{dialect} {pattern}", finder(pattern)(EVERYTHING)
-    for name in sorted({name for names in property_names() for name in names if name.isalnum()}):
+    for name in property_names():
         try:
             find = finder(rf"\p{{{name}}}")
         except Exception:  # Neither reference has a narrower type for an unknown name.
@@ -75,15 +69,16 @@ def pieces(pre_tokenizer, text):
 
 def own_sets():
     """The tables of the pre-tokenizers that have their own."""
-    kept = set("".join(pieces(pre_tokenizers.WhitespaceSplit(), EVERYTHING)))
-    yield "white_space", "".join(set(EVERYTHING) - kept)
-    kept = set("".join(pieces(pre_tokenizers.Punctuation("removed"), EVERYTHING)))
-    yield "punctuation", "".join(set(EVERYTHING) - kept)
-    found = pieces(pre_tokenizers.Digits(individual_digits=True), "aa".join(EVERYTHING) + "aa")
-    yield "numeric", "".join(piece for piece in found if len(piece) == 1)
-    # A character that is not of a word is a piece of its own between letters, or is dropped.
-    found = pieces(pre_tokenizers.Whitespace(), "aa" + "aa".join(EVERYTHING) + "aa")
-    yield "rust_word", "".join(set("".join(piece for piece in found if len(piece) > 1)))
+    for name, remover in [
+        ("white_space", pre_tokenizers.WhitespaceSplit()),
+        ("punctuation", pre_tokenizers.Punctuation("removed")),
+    ]:
+        ends = [0, *(end for _, span in remover.pre_tokenize_str(EVERYTHING) for end in span)]
+        yield name, "".join(EVERYTHING[start:end] for start, end in zip(ends[::2], ends[1::2], strict=False))
+    yield "numeric", "".join(pieces(pre_tokenizers.Digits(individual_digits=False), EVERYTHING)[1::2])
+    words = pre_tokenizers.Whitespace()
+    runs = pieces(words, EVERYTHING)
+    yield "rust_word", "".join(run for run in runs if len(pieces(words, "a" + run[0])) == 1)
 
 
 def script_sets():
@@ -108,7 +103,7 @@ def case_groups(dialect):
     cased = " ".join(cased_characters(dialect))
     groups = {FINDERS[dialect](f"(?i:{letter})")(cased) for letter in cased.split(" ")}
     groups = sorted(group for group in groups if len(group) > 1)
-    assert all(left != right for left, right in pairwise(sorted("".join(groups)))), "groups overlap"
+    assert len(set("".join(groups))) == sum(map(len, groups)), "groups overlap"
     return groups
 
 

@@ -50,7 +50,9 @@ def test_fork_during_a_batch(tokenizer):
     busy.start()
     try:
         for _ in range(5):
-            child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(encode_all(tokenizer) != expected))
+            child = multiprocessing.get_context("fork").Process(
+                target=lambda: sys.exit(encode_all(tokenizer) != expected)
+            )
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 child.start()
             child.join(60)
@@ -101,8 +103,12 @@ def test_a_string_keeps_no_utf8_copy(tokenizer):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 @pytest.mark.parametrize("texts", ["['word ' * 10**6] * 10**6", "['a' * 10**8] * 100"])
 def test_ctrl_c_stops_a_batch_that_would_take_hours(texts):
-    program = f"import tokenmill; t = tokenmill.load('gpt2'); x = {texts}; print(flush=True); t.count_batch(x)"
-    process = subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    program = (
+        f"import tokenmill; t = tokenmill.load('gpt2'); x = {texts}; print(flush=True); t.count_batch(x)"
+    )
+    process = subprocess.Popen(
+        [sys.executable, "-c", program], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    )
     try:
         process.stdout.readline()
         with pytest.raises(subprocess.TimeoutExpired):

@@ -82,7 +82,11 @@ def test_strip_flags():
 
 def test_an_added_token_that_normalizes_to_nothing():
     deleting = {"type": "Replace", "pattern": {"String": "\u200c"}, "content": ""}
-    assert toy(normalizer=deleting, added_tokens=[added("\u200c", normalized=True)]).encode("éa") == [195, 169, 97]
+    assert toy(normalizer=deleting, added_tokens=[added("\u200c", normalized=True)]).encode("éa") == [
+        195,
+        169,
+        97,
+    ]
 
 
 def test_a_hundred_thousand_added_tokens():
@@ -135,7 +139,11 @@ def test_jobs_join_in_order(threads):
 
 def test_wrong_arguments():
     tokenizer = toy()
-    for call in (lambda: tokenizer.encode(1), lambda: tokenizer.encode_batch("ab"), lambda: tokenizer.count_batch([None])):
+    for call in (
+        lambda: tokenizer.encode(1),
+        lambda: tokenizer.encode_batch("ab"),
+        lambda: tokenizer.count_batch([None]),
+    ):
         with pytest.raises(TypeError):
             call()
     with pytest.raises(tokenmill.InputError, match="special must be"):

@@ -17,7 +17,8 @@ from tokenmill.formats import hub
 from tokenmill.formats.bundled import ENCODINGS
 
 RANKS = b"".join(
-    b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate([*(bytes([byte]) for byte in range(256)), b"34"])
+    b"%s %d\n" % (base64.b64encode(token), rank)
+    for rank, token in enumerate([*(bytes([byte]) for byte in range(256)), b"34"])
 )
 
 
@@ -39,7 +40,9 @@ def test_a_bundled_name_wins_and_a_dot_names_the_folder(tmp_path, monkeypatch):
     assert (tokenmill.load("gpt2").vocab_size, tokenmill.load("./gpt2").vocab_size) == (50257, 256)
 
 
-@pytest.mark.parametrize("source", ["./absent", "/absent", "a/b/c", "absent.json", "here/absent", "~/absent", "c:\\a", "a/"])
+@pytest.mark.parametrize(
+    "source", ["./absent", "/absent", "a/b/c", "absent.json", "here/absent", "~/absent", "c:\\a", "a/"]
+)
 def test_what_looks_like_a_path_never_reaches_the_hub(source, no_hub, tmp_path, monkeypatch):
     (tmp_path / "here").mkdir()
     monkeypatch.chdir(tmp_path)
@@ -58,7 +61,9 @@ def test_a_hub_id(no_hub, tmp_path):
 
 @pytest.mark.parametrize("content", [RANKS, codecs.BOM_UTF8 + RANKS.replace(b"\n", b"\r\n\r\n")])
 def test_a_rank_file_has_tiktokens_dialect(content, tmp_path):
-    tokenizer = tokenmill.load(write(tmp_path / "a.tiktoken", content), pattern=r"\p{N}{1,3}+", special_tokens={"<e>": 300})
+    tokenizer = tokenmill.load(
+        write(tmp_path / "a.tiktoken", content), pattern=r"\p{N}{1,3}+", special_tokens={"<e>": 300}
+    )
     assert tokenizer.encode("1234") == [49, 50, 51, 52]
     assert tokenizer.encode("34<e>", special="match") == [256, 300]
 
@@ -66,7 +71,9 @@ def test_a_rank_file_has_tiktokens_dialect(content, tmp_path):
 def test_only_a_known_rank_file_needs_no_pattern(tmp_path):
     with pytest.raises(tokenmill.InputError, match=r"a\.tiktoken.*pattern"):
         tokenmill.load(write(tmp_path / "a.tiktoken", RANKS))
-    assert tokenmill.load(write(tmp_path / "b", ENCODINGS["r50k_base"].rank_file())).encode("hello") == [31373]
+    assert tokenmill.load(write(tmp_path / "b", ENCODINGS["r50k_base"].rank_file())).encode("hello") == [
+        31373
+    ]
 
 
 def with_model(**fields):
@@ -116,6 +123,8 @@ def test_saving_and_pickling_keep_everything(name, tmp_path):
 def test_a_cached_load_imports_nothing_heavy():
     tokenmill.load("gpt2")
     program = "import sys, tokenmill; tokenmill.load('gpt2').encode('a'); print(*sys.modules)"
-    modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    modules = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout.split()
     assert "tokenmill.tokenizer" in modules
     assert not {"numpy", "rich", "msgspec", "pyarrow", "tokenmill.compiler"} & set(modules)

@@ -26,7 +26,13 @@ def source(tmp_path):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda data: b"", lambda data: data[:20], lambda data: data[:-1], lambda data: data + b"\0", lambda data: data[:9000] + bytes([data[9000] ^ 1]) + data[9001:]],
+    [
+        lambda data: b"",
+        lambda data: data[:20],
+        lambda data: data[:-1],
+        lambda data: data + b"\0",
+        lambda data: data[:9000] + bytes([data[9000] ^ 1]) + data[9001:],
+    ],
 )
 def test_a_damaged_file_is_rebuilt(damage, folder, source):
     tokenmill.load(source)
@@ -64,7 +70,12 @@ def test_old_files_make_room(folder, source, monkeypatch):
 
 
 def test_eight_processes_load_at_once(folder, source):
-    command = [sys.executable, "-c", "import sys, tokenmill; print(tokenmill.load(sys.argv[1]).encode('abc'))", source]
+    command = [
+        sys.executable,
+        "-c",
+        "import sys, tokenmill; print(tokenmill.load(sys.argv[1]).encode('abc'))",
+        source,
+    ]
     processes = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(8)]
     assert [process.communicate()[0] for process in processes] == ["[256, 99]\n"] * 8
     assert len(list(folder.iterdir())) == 1

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import ClassVar
 
+from tokenmill.patterns.budget import quoted
 from tokenmill.patterns.reader import Reader
 from tokenmill.unicode.ranges import LAST_CODE, Ranges, complement, contains, ranges_of, union
 from tokenmill.unicode.sets import case_groups, characters
@@ -50,7 +51,7 @@ class ClassParser(Reader):
         try:
             ranges = characters(f"{self.dialect} {spelling}")
         except KeyError:
-            raise self.unsupported(f"the property {spelling!r}") from None
+            raise self.unsupported(f"an unknown property ({quoted(spelling)})") from None
         self.budget.spend(len(ranges))
         return ranges
 

@@ -76,6 +76,12 @@ class FancyParser(Parser):
         """Every part of a class is folded before it is negated or combined."""
         return super().negated(self.folded(ranges), negated)
 
+    def escaped_set(self, bracketed: bool) -> Ranges | None:
+        ranges = super().escaped_set(bracketed)
+        if ranges is not None and bracketed and self.sees("-") and not self.sees("-]", "--"):
+            raise self.invalid("a range starts with a set; escape the `-`")
+        return ranges
+
     def branch(self) -> Node:
         node = super().branch()
         items = node.items if isinstance(node, Series) else ()

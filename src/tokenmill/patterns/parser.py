@@ -22,6 +22,7 @@ from tokenmill.patterns.tree import (
     is_empty_last,
     literal,
     one_of,
+    reads_nothing,
     series,
 )
 from tokenmill.unicode.ranges import Ranges, complement, ranges_of
@@ -137,6 +138,8 @@ class Parser(ClassParser):
         return None
 
     def repeat(self, item: Node, bounds: Bounds, greedy: bool) -> Node:
+        if reads_nothing(item):
+            raise self.unsupported("a repeat of an anchor or of nothing")
         if bounds != (0, 1) and not self.can_repeat(item, bounds):
             raise self.unsupported("a repeat of something that prefers to match nothing")
         return Repeat(item, *bounds, greedy)

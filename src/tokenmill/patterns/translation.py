@@ -89,7 +89,7 @@ class _Writer:
 
     def repeat(self, node: tree.Repeat) -> str:
         item = self.write(node.item)
-        # Neither dialect repeats a bare anchor, but both repeat one that is captured.
+        # Oniguruma repeats a choice that has an anchor only if it is captured.
         if tree.can_be_empty(node.item):
             item = f"({item})"
         elif not isinstance(node.item, tree.Characters):

@@ -84,6 +84,12 @@ def between(ranges: Ranges, before: bool, after: bool) -> Node:
     return series(Behind(ranges, before), Ahead(Characters(ranges), after))
 
 
+def reads_nothing(node: Node) -> bool:
+    if isinstance(node, Series | Choice):
+        return all(map(reads_nothing, node.items))
+    return isinstance(node, Ahead | Behind | SearchStart)
+
+
 def can_be_empty(node: Node) -> bool:
     match node:
         case Characters():
