@@ -74,7 +74,7 @@ def word_cuts(model: BPE, respelling: dict[int, int]) -> list[Step]:
         np.uint32,
     )
     junctions = np.unique(text.view(np.uint64)).view(np.uint32).reshape(-1, 2)
-    letters = np.array(sorted([*characters("L"), *characters("M")]))
+    letters = np.array(sorted([*characters(r"tokenizers \p{l}"), *characters(r"tokenizers \p{m}")]))
     nearest = letters[(np.searchsorted(letters[:, 0], junctions, "right") - 1).clip(0)]
     groups = np.where(
         junctions == ord(" "),
