@@ -18,6 +18,7 @@ COMMANDS = {
     "count": "count the tokens in files, folders or standard input",
     "encode": "print the token ids of text",
     "pack": "tokenize a corpus into training files",
+    "convert": "write a tokenizer as a tokenizer.json or a tiktoken rank file",
 }
 
 FAILED = 1

@@ -23,14 +23,14 @@ def compile_piece_normalizer(step: SentencePiece) -> Section:
     for key in protected:
         pairs[list(key[:-1]), list(key[1:])] = pairs[list(key[-1:])] = True
         opens_with_space |= key.startswith(b" ")
-    pairs[SPACE] = True
+    pairs[0x80:] = True
     mark = "▁" if step.escape_whitespaces else " "
     return {
         "kernel": "piece_normalizer.PieceNormalizer",
         "units": units,
         "outputs": outputs,
         "protected": build_trie(protected, [0] * len(protected)),
-        "steady": (~pairs[:0x80]).tobytes(),
+        "steady": (~pairs).tobytes(),
         "mark": mark.encode(),
         "mark_code": 0 if opens_with_space or step.dummy_space == "end" else ord(mark),
         "prefixes": step.dummy_space == "start",

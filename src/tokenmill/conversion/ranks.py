@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tokenmill.compiler.bpe import MERGE, compile_bpe
+from tokenmill.compiler.bpe_starts import NO_SYMBOL
 from tokenmill.errors import UnsupportedError
 from tokenmill.kernels.bpe import BPE as BPEKernel
 from tokenmill.patterns import leaves_gaps, translate
@@ -97,13 +98,12 @@ def _check_merges(model: BPE, special_ids: frozenset[int], tokens: dict[int, byt
     merging = replace(model, ignore_merges=False, unk_token=None, byte_fallback=False)
     tables = compile_bpe(merging, special_ids, True, {})
     merges = np.frombuffer(tables["merges"], MERGE)
-    used = np.zeros(len(merges), bool)
-    _, totals = BPEKernel({**tables, "longest_word": 0}, True).survey(list(tokens.values()), used)
+    _, totals = BPEKernel(tables, False).survey(list(tokens.values()), np.zeros(len(merges), bool))
     for token, parts in zip(
         tokens.values(), np.diff(np.frombuffer(totals, np.uint32), prepend=0), strict=True
     ):
         if parts == 2 or (parts > 2 and not model.ignore_merges):
             raise _refusal(f"the token {token!r}, which no merge makes")
-    products = np.sort(merges[used], order="rank")["product"]
+    products = np.sort(merges[merges["product"] != NO_SYMBOL], order="rank")["product"]
     for early in products[:-1][products[:-1] > products[1:]][:1]:
         raise _refusal(f"ids that are not in the order of the merges, such as {early}")

@@ -7,6 +7,7 @@ import cython
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcmp, strlen
 from cython.cimports.tokenmill.kernels.memory import address_of, size_of
+from cython.cimports.tokenmill.kernels.native import store32
 from cython.cimports.tokenmill.kernels.stage import (
     PASSES,
     RESUMES,
@@ -41,8 +42,9 @@ class PieceNormalizer(Rewriter):
     outputs: cython.p_const_uchar  # Strings that each end with a zero.
     output_size: cython.size_t
     protected: cython.pointer[cython.const[uint64_t]]
-    steady: cython.p_const_uchar  # By a byte and the next: whether the first is sure to stay as it is.
+    steady: cython.p_const_uchar  # By a byte and the next: whether the first is ASCII and in no rule.
     mark: cython.p_const_uchar  # What a space becomes.
+    mark_bytes: uint32_t
     mark_size: cython.size_t
     mark_code: uint32_t  # Zero if text cannot be cut before a space.
     prefixes: cython.bint
@@ -59,6 +61,7 @@ class PieceNormalizer(Rewriter):
         self.steady = cython.cast(cython.p_uchar, address_of(tables["steady"]))
         self.mark = cython.cast(cython.p_uchar, address_of(tables["mark"]))
         self.mark_size, self.mark_code = size_of(tables["mark"]), tables["mark_code"]
+        self.mark_bytes = int.from_bytes(tables["mark"], "little")
         self.prefixes, self.suffixes = tables["prefixes"], tables["suffixes"]
         self.squeezes = tables["squeezes"]
 
@@ -66,12 +69,7 @@ class PieceNormalizer(Rewriter):
     @cython.nogil
     @cython.exceptval(check=False)
     def judge(self, seam: cython.pointer[Seam]) -> Verdict:
-        if (
-            self.mark_code
-            and seam.right == SPACE
-            and seam.left < 0x80
-            and self.steady[seam.left << 8 | SPACE]
-        ):
+        if self.mark_code and seam.right == SPACE and seam.left != SPACE and seam.left < 0x80 and self.steady[seam.left << 8 | SPACE]:
             seam.right = self.mark_code
             return PASSES
         return UNSAFE
@@ -100,29 +98,42 @@ class PieceNormalizer(Rewriter):
         self, passage: cython.pointer[cython.const[Passage]], at: cython.size_t, end: cython.size_t
     ) -> cython.bint:
         """Returns whether every part of the text became one space."""
-        text = passage.text
         blank: cython.bint = True
-        kept: cython.size_t = at
-        rule = cython.declare(Rule)
         while at < end:
-            if text[at] < 0x80 and self.steady[text[at] << 8 | text[at + 1]]:
-                at += 1
-                continue
-            rule = self.rule_at(text + at, end - at)
-            if rule.text:
-                blank = blank and kept == at and rule.size == 1 and rule.text[0] == SPACE
-                self.keep_run(passage, kept, at)
+            if not blank and not passage.origins and passage.text[at] < 0x80:
+                at += self.copy_steady(passage.text + at, end - at)
+            if at < end:
+                rule = self.rule_at(passage.text + at, end - at)
+                blank = blank and rule.size == 1 and rule.text[0] == SPACE
                 self.apply(passage, rule, at)
-                kept = at + rule.used
-            at += rule.used
-        self.keep_run(passage, kept, end)
-        return blank and kept == end
+                at += rule.used
+        return blank
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def copy_steady(self, text: cython.p_const_uchar, size: cython.size_t) -> cython.Py_ssize_t:
+        """Copy the bytes that start no rule, with no branch on spaces. Returns how many there were."""
+        out = cython.cast(cython.p_uchar, self.text.reserve(self.text.size + 3 * size))
+        steady, squeezes = self.steady, self.squeezes
+        written: cython.size_t = self.text.size
+        mark: uint32_t = self.mark_bytes
+        mark_size: cython.size_t = self.mark_size
+        skips: cython.size_t = self.skips_space
+        at: cython.size_t = 0
+        while at < size and steady[text[at] << 8 | text[at + 1]]:
+            space: cython.size_t = text[at] == SPACE
+            store32(out + written, text[at] ^ ((mark ^ SPACE) & -space))
+            written += (1 + (mark_size - 1) * space) & ((space & skips) - 1)
+            skips = space & squeezes
+            at += 1
+        self.text.size, self.skips_space = written, skips
+        return at
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def rule_at(self, text: cython.p_const_uchar, size: cython.size_t) -> Rule:
-        """A character that stays as it is, and is not a space, has a rule with no text."""
         used = longest_match(self.protected, ROOT, text, size).size
         if used:
             return Rule(text, used, used)
@@ -132,9 +143,7 @@ class PieceNormalizer(Rewriter):
         character = read_character(text, size)
         if character.code == REPLACEMENT:
             return Rule(REPLACEMENT_TEXT, 3, character.size)
-        if character.code == SPACE:
-            return Rule(text, 1, 1)
-        return Rule(cython.NULL, 0, character.size)
+        return Rule(text, character.size, character.size)
 
     @cython.cfunc
     @cython.nogil
@@ -162,27 +171,24 @@ class PieceNormalizer(Rewriter):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def keep_run(
-        self, passage: cython.pointer[cython.const[Passage]], start: cython.size_t, end: cython.size_t
-    ) -> cython.int:
-        if start < end:
-            self.skips_space = False
-            self.keep(passage, start, end)
-        return 0
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def apply(
         self, passage: cython.pointer[cython.const[Passage]], rule: Rule, source: cython.size_t
     ) -> cython.int:
         """Only the spaces at the start of a rule's text can be extra."""
+        out = cython.cast(cython.p_uchar, self.text.reserve(self.text.size + 3 * rule.size))
+        written: cython.size_t = self.text.size
         for index in range(rule.size):
             if rule.text[index] != SPACE:
                 self.skips_space = False
-                self.emit(passage, rule.text + index, 1, source)
+                out[written] = rule.text[index]
+                written += 1
             elif not self.skips_space:
-                self.emit(passage, self.mark, self.mark_size, source)
+                store32(out + written, self.mark_bytes)
+                written += self.mark_size
+        while passage.origins and self.origins.size < written * cython.sizeof(Origin):
+            origin = cython.cast(cython.pointer[Origin], self.origins.extend(cython.sizeof(Origin)))
+            origin[0] = passage.origins[source]
+        self.text.size = written
         if rule.size:
             self.skips_space = self.squeezes and rule.text[rule.size - 1] == SPACE
         return 0

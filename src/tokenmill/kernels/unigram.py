@@ -6,13 +6,13 @@ that tie, the one whose last token is longer wins. Time is the length of the tex
 """
 
 import cython
-from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.math import NAN, fabs
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.tokenmill.kernels.lattice import BLOCK, LENGTH_BITS, LENGTH_MASK, Edge, Lattice
 from cython.cimports.tokenmill.kernels.memory import Buffer, address_of, size_of
 from cython.cimports.tokenmill.kernels.model import Model
 from cython.cimports.tokenmill.kernels.native import unlikely
+from cython.cimports.tokenmill.kernels.signals import STEPS_BETWEEN_CHECKS, check_signals
 from cython.cimports.tokenmill.kernels.stage import TEXT, Passage
 from cython.cimports.tokenmill.kernels.trie import BASE_SHIFT, NO_VALUE, ROOT, SYMBOL_MASK, VALUE_SHIFT
 from cython.cimports.tokenmill.kernels.utf8 import REPLACEMENT, read_character
@@ -22,7 +22,6 @@ from tokenmill.tables import Section
 
 SEPARATOR_SYMBOL = cython.declare(uint32_t, 1)
 UNKNOWN_SYMBOL = cython.declare(uint32_t, 2)
-SYMBOLS_BETWEEN_SIGNALS = cython.declare(cython.size_t, 1 << 16)
 # sentencepiece subtracts a total that has grown past this from all open totals.
 LARGEST_SINGLE_TOTAL = cython.declare(cython.double, 100_000)
 
@@ -68,9 +67,8 @@ class Unigram(Model):
             count = self.lattice.find(symbols + first, min(size - first, cython.cast(cython.size_t, BLOCK)))
             self.relax(stops + first, size - first, count)
             first += BLOCK
-            if first % SYMBOLS_BETWEEN_SIGNALS == 0:
-                with cython.gil:
-                    PyErr_CheckSignals()
+            if first % STEPS_BETWEEN_CHECKS == 0:
+                check_signals()
         if self.unknown == NO_VALUE:
             self.refuse_unknown(size)
         return self.emit(words, self.trace(size))
@@ -101,6 +99,8 @@ class Unigram(Model):
                 at += character.size
                 size += 1
                 stops[size] = Stop(NAN, 0, at)
+                if size % STEPS_BETWEEN_CHECKS == 0:
+                    check_signals()
             symbols[size] = SEPARATOR_SYMBOL
             size += 1
         symbols[size] = SEPARATOR_SYMBOL
