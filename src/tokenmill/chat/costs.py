@@ -96,6 +96,12 @@ def _batched(scales: Scales, operands: Sequence[Any], options: Mapping[str, Any]
     return ITEM * (_length(operands[0]) + _padded(scales, operands, options))
 
 
+def _paired(scales: Scales, operands: Sequence[Any], options: Mapping[str, Any]) -> int:
+    """Each item of a list is taken apart as a pair, even if it is a string."""
+    lists = [operand for operand in operands if not isinstance(operand, str | dict)]
+    return ITEM * sum(_length(pair) for pairs in lists for pair in pairs)
+
+
 def _split(scales: Scales, operands: Sequence[Any], options: Mapping[str, Any]) -> int:
     text, separator = operands[0], _argument(operands, 1, options, "sep")
     pieces = text.count(separator) if isinstance(separator, str) else len(text) // 2
@@ -204,9 +210,9 @@ def _table(names: Mapping[Cost, str]) -> dict[str, Cost]:
 COSTS = _table(
     {
         _linear: """
-            + - / // abs attr capitalize casefold copy count cycle cycler changed d default dict dictsort e
+            + - / // abs attr capitalize casefold copy count cycle cycler changed d default dictsort e
             endswith escape find first float get index int isalnum isalpha isascii isdecimal isdigit islower
-            isnumeric isspace istitle isupper items joiner keys last length lower namespace next partition
+            isnumeric isspace istitle isupper items joiner keys last length lower next partition
             raise_exception removeprefix removesuffix reset reverse safe startswith string swapcase upper
             values""",
         _itemized: """
@@ -214,6 +220,7 @@ COSTS = _table(
             wordcount""",
         _padded: "center ljust rjust truncate zfill",
         _batched: "batch slice",
+        _paired: "dict namespace",
         _split: "split rsplit",
         _searched: "lstrip rfind rindex rpartition rstrip strip trim",
         _replaced: "replace",

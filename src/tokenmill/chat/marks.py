@@ -5,15 +5,14 @@ all blanks, so an operation that this module does not follow can lose a control 
 The text is always computed by the real operation, so a template sees and prints what it would anywhere.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 from jinja2 import TemplateError
 
 BLANK = "\0"
-UNBLANK = re.compile(f"[^{BLANK}]+")
 
 # These lay out their operands by length alone, so running them on shadows gives the result's shadow.
 LAYOUTS = frozenset(
@@ -60,11 +59,10 @@ def joined(parts: Sequence[str]) -> str:
 
 def guard_mask(text: str) -> bytes:
     """A 1 for each character that the template did not write."""
-    mask = bytearray(b"\1") * len(text)
-    for run in UNBLANK.finditer(shadow_of(text)):
-        if text.startswith(run[0], run.start()):
-            mask[run.start() : run.end()] = bytes(len(run[0]))
-    return bytes(mask)
+    real, shadow = (
+        np.frombuffer(each.encode("utf-32-le", "surrogatepass"), np.uint32) for each in (text, shadow_of(text))
+    )
+    return bytes(((real != shadow) | (shadow == ord(BLANK))).data)
 
 
 def shadows_in(value: object) -> Iterator[str]:

@@ -17,7 +17,8 @@ from jinja2.visitor import NodeTransformer
 from tokenmill.chat.costs import COSTS
 from tokenmill.chat.marks import own
 from tokenmill.chat.rendering import current
-from tokenmill.errors import UnsupportedError
+from tokenmill.errors import LimitError, UnsupportedError
+from tokenmill.limits import CHAT_TEMPLATE_NODES
 
 # Filters that the rewriter puts in.
 MADE, PRINTED, JOINED = "tokenmill.made", "tokenmill.printed", "tokenmill.joined"
@@ -41,7 +42,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters |= {name: pass_context(hook) for name, hook in HOOKS.items()}
         self.tests = {name: _paid_test(name, test) for name, test in self.tests.items()}
         self.literals: list[str] = []
-        tree = _Rewriter(self).visit(self.parse(source))
+        tree = self.parse(source)
+        if sum(1 for _ in tree.find_all(nodes.Node)) > CHAT_TEMPLATE_NODES:
+            raise LimitError(f"the chat template has over {CHAT_TEMPLATE_NODES:,} statements and expressions")
+        tree = _Rewriter(self).visit(tree)
         self.template: Template = self.from_string(tree.set_environment(self))
 
     def literal(self, text: str) -> nodes.Expr:
