@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tokenmill.tokenizer import Tokenizer
 
 CLOSERS = r"""["'’”»)\]」』）*_]{0,3}"""
-WORD_END = r"\S(?=\s)|[，、；：。！？]"
+WORD_END = rf"\S(?=\s)|[，、；：。！？｡]{CLOSERS}"
 # Best first. Line ends stay with the text before them, and a space goes with the next word.
 PAUSES = [
     re.compile(f"(?s:.*)(?:{pause})").match
@@ -25,6 +25,7 @@ PAUSES = [
     )
 ]
 find_word_end = re.compile(WORD_END).search
+find_word_ends = re.compile(WORD_END).finditer
 find_content = re.compile(r"\S").search
 match_gap = re.compile(r"\s{0,16}").match
 
@@ -58,7 +59,7 @@ class Chunker:
     def __iter__(self) -> Iterator[Chunk]:
         start = covered = 0
         while covered < len(self.text):
-            reach = self._reach(start)
+            reach = self._reach(start, covered)
             if reach > covered:
                 covered, tokens = self._cut(start, covered, reach)
                 chunk = Chunk(self.text[start:covered], start, covered, tokens)
@@ -69,16 +70,28 @@ class Chunker:
             else:
                 raise self._too_small(start)
 
-    def _reach(self, start: int) -> int:
+    def _reach(self, start: int, covered: int) -> int:
         """How far a chunk could go. Looking through a window keeps the cost of a long run linear."""
         while True:
             stop = self.fitter.character_start(min(start + self.window, len(self.text)))
-            reach = self.fitter.longest(start, stop, self.budget)
+            reach = self._reach_in(start, covered, stop)
             # The window's edge may divide a word, so an answer near it is not trusted.
             if stop == len(self.text) or reach + SHORT_RUN < stop:
                 self.window = 3 * (reach - start) // 2 + 2 * SHORT_RUN
                 return reach
             self.window *= 2
+
+    def _reach_in(self, start: int, covered: int, stop: int) -> int:
+        """Once a new word has ended, no cut will fall inside a later one, so such places go untried."""
+        ruler, text = self.fitter.ruler, self.text
+        seam, spent, beyond = ruler.last_seam(start, stop, self.budget)
+        if beyond - seam > SHORT_RUN or not find_word_end(text, covered, seam):
+            return self.fitter.longest_in_run(start, self.budget, seam, spent, beyond)
+        reach = seam
+        for word in find_word_ends(text, seam, beyond):
+            if word.end() < beyond and spent + ruler.count(start, seam, word.end()) <= self.budget:
+                reach = word.end()
+        return reach
 
     def _cut(self, start: int, covered: int, reach: int) -> tuple[int, int]:
         """The last of the best pauses that follow some new text, and the tokens up to it."""

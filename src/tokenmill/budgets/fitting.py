@@ -48,9 +48,12 @@ class Fitter:
 
     def longest(self, start: int, stop: int, budget: int) -> int:
         """The end of the longest slice from `start` that fits, up to `stop`. It is `start` if none does."""
-        seam, spent, beyond = self.ruler.last_seam(start, stop, budget)
-        if seam == stop:
-            return stop
+        return self.longest_in_run(start, budget, *self.ruler.last_seam(start, stop, budget))
+
+    def longest_in_run(self, start: int, budget: int, seam: int, spent: int, beyond: int) -> int:
+        """The same, given what `Ruler.last_seam` found."""
+        if seam == beyond:
+            return seam
 
         def count(end: int) -> int:
             return spent + self.ruler.count(start, seam, max(self.character_start(end), seam))
