@@ -54,6 +54,7 @@ class Chunker:
             raise TypeError(f"a text to chunk must be str, not {type(text).__name__}")
         self.budget, self.overlap = check_budget(max_tokens, overlap)
         self.text, self.fitter = text, Fitter(tokenizer, text)
+        self.count = self.fitter.ruler.count
         self.window = 4 * self.budget + SHORT_RUN
 
     def __iter__(self) -> Iterator[Chunk]:
@@ -73,7 +74,7 @@ class Chunker:
     def _reach(self, start: int, covered: int) -> int:
         """How far a chunk could go. Looking through a window keeps the cost of a long run linear."""
         while True:
-            stop = self.fitter.character_start(min(start + self.window, len(self.text)))
+            stop = min(start + self.window, len(self.text))
             reach = self._reach_in(start, covered, stop)
             # The window's edge may divide a word, so an answer near it is not trusted.
             if stop == len(self.text) or reach + SHORT_RUN < stop:
@@ -83,13 +84,13 @@ class Chunker:
 
     def _reach_in(self, start: int, covered: int, stop: int) -> int:
         """Once a new word has ended, no cut will fall inside a later one, so such places go untried."""
-        ruler, text = self.fitter.ruler, self.text
-        seam, spent, beyond = ruler.last_seam(start, stop, self.budget)
+        text = self.text
+        seam, spent, beyond = self.fitter.ruler.last_seam(start, stop, self.budget)
         if beyond - seam > SHORT_RUN or not find_word_end(text, covered, seam):
             return self.fitter.longest_in_run(start, self.budget, seam, spent, beyond)
         reach = seam
         for word in find_word_ends(text, seam, beyond):
-            if word.end() < beyond and spent + ruler.count(start, seam, word.end()) <= self.budget:
+            if word.end() < beyond and spent + self.count(start, word.end(), seam) <= self.budget:
                 reach = word.end()
         return reach
 
@@ -102,9 +103,9 @@ class Chunker:
             for match_last in PAUSES:
                 if gap and (pause := match_last(text, content.start(), gap.end())):
                     end = min(pause.end(), reach)
-                    if (tokens := self.fitter.count(start, end)) <= self.budget:
+                    if (tokens := self.count(start, end)) <= self.budget:
                         return end, tokens
-        return reach, self.fitter.count(start, reach)
+        return reach, self.count(start, reach)
 
     def _overlap_start(self, chunk: Chunk) -> int:
         """Where the longest ending that fits the overlap starts: between words, if a whole word fits."""
@@ -120,7 +121,7 @@ class Chunker:
     def _ending(self, chunk: Chunk, snap: Callable[[int], int]) -> int:
         def fits(position: int) -> bool:
             start = snap(position)
-            return start > chunk.start and self.fitter.count(start, chunk.end) <= self.overlap
+            return start > chunk.start and self.count(start, chunk.end) <= self.overlap
 
         guess = chunk.end - len(chunk.text) * self.overlap // max(chunk.tokens, 1)
         return snap(last_fitting(fits, chunk.end, chunk.start, guess))
@@ -129,5 +130,5 @@ class Chunker:
         end = position + 1 + (self.fitter.character_start(position + 1) == position)
         return InputError(
             f"the character {self.text[position:end]!r} at index {position:,} takes "
-            f"{self.fitter.count(position, end)} tokens by itself; raise max_tokens from {self.budget}"
+            f"{self.count(position, end)} tokens by itself; raise max_tokens from {self.budget}"
         )

@@ -43,9 +43,6 @@ class Fitter:
         self.tokenizer, self.text = tokenizer, text
         self.ruler = Ruler(mode.pool, mode.bare, text)
 
-    def count(self, start: int, end: int) -> int:
-        return self.ruler.count(start, start, end)
-
     def longest(self, start: int, stop: int, budget: int) -> int:
         """The end of the longest slice from `start` that fits, up to `stop`. It is `start` if none does."""
         return self.longest_in_run(start, budget, *self.ruler.last_seam(start, stop, budget))
@@ -56,7 +53,7 @@ class Fitter:
             return seam
 
         def count(end: int) -> int:
-            return spent + self.ruler.count(start, seam, max(self.character_start(end), seam))
+            return spent + self.ruler.count(start, max(self.character_start(end), seam), seam)
 
         if beyond - seam <= SHORT_RUN:
             end = beyond - 1

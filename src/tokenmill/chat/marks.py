@@ -60,7 +60,8 @@ def joined(parts: Sequence[str]) -> str:
 def guard_mask(text: str) -> bytes:
     """A 1 for each character that the template did not write."""
     real, shadow = (
-        np.frombuffer(each.encode("utf-32-le", "surrogatepass"), np.uint32) for each in (text, shadow_of(text))
+        np.frombuffer(each.encode("utf-32-le", "surrogatepass"), np.uint32)
+        for each in (text, shadow_of(text))
     )
     return bytes(((real != shadow) | (shadow == ord(BLANK))).data)
 

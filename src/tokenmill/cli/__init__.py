@@ -19,6 +19,9 @@ COMMANDS = {
     "encode": "print the token ids of text",
     "pack": "tokenize a corpus into training files",
     "convert": "write a tokenizer as a tokenizer.json or a tiktoken rank file",
+    "chunk": "cut documents into chunks that fit a number of tokens",
+    "show": "colour the tokens of a text",
+    "compare": "measure tokenizers on a corpus",
 }
 
 FAILED = 1

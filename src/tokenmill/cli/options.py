@@ -45,6 +45,16 @@ def add_threads_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", "--workers", type=positive, metavar="N", help="(default: all cores)")
 
 
+def add_special_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--special",
+        choices=("text", "match", "refuse"),
+        default="text",
+        help="what to do with special tokens that the input spells (default: text)",
+    )
+    parser.add_argument("--add_special_tokens", action="store_true", help="apply the tokenizer's template")
+
+
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading")
     group.add_argument(

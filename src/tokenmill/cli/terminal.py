@@ -4,15 +4,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from tokenmill.printable import printable
+
 # Progress is advanced by a number of units done.
 Advance = Callable[[int], None]
-
-
-def printable(text: str) -> str:
-    r"""The text with control and invisible characters spelled out, as `\n` or `\x1b`."""
-    if text.isprintable():
-        return text
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def say(line: str = "") -> None:

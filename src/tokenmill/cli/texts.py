@@ -2,7 +2,13 @@
 
 import argparse
 
-from tokenmill.cli.options import add_reader_options, add_threads_option, add_tokenizer_options, open_corpus
+from tokenmill.cli.options import (
+    add_reader_options,
+    add_special_options,
+    add_threads_option,
+    add_tokenizer_options,
+    open_corpus,
+)
 from tokenmill.corpus import Corpus
 from tokenmill.corpus.sources import STANDARD_INPUT
 
@@ -12,13 +18,7 @@ def add_text_options(parser: argparse.ArgumentParser) -> None:
         "paths", nargs="*", metavar="PATH", help="files, folders, globs or URLs (default: standard input)"
     )
     add_tokenizer_options(parser)
-    parser.add_argument(
-        "--special",
-        choices=("text", "match", "refuse"),
-        default="text",
-        help="what to do with special tokens that the input spells (default: text)",
-    )
-    parser.add_argument("--add_special_tokens", action="store_true", help="apply the tokenizer's template")
+    add_special_options(parser)
     parser.add_argument(
         "--records", action="store_true", help="read the documents in each file, not its bytes"
     )

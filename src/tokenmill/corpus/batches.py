@@ -40,6 +40,9 @@ class Batch:
         self.source = 0  # The file's place in `Corpus.sources`.
         self.name = ""
 
+    def strings(self) -> list[str]:
+        return [text if isinstance(text, str) else text.decode(errors="replace") for text in self.documents]
+
     def texts(self) -> Texts:
         if isinstance(self.documents, Column):
             return Texts.from_arrays(self.documents.data, self.documents.offsets)

@@ -79,8 +79,7 @@ class Corpus:
     def __iter__(self) -> Iterator[str]:
         """Whole documents. This takes the interpreter's time for each one, which `batches` does not."""
         for batch in self.batches():
-            for text in batch.documents:
-                yield text if isinstance(text, str) else text.decode(errors="replace")
+            yield from batch.strings()
 
     def batches(
         self, regroup: Regroup = undivided, progress: Callable[[int], None] | None = None

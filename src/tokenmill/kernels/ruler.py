@@ -14,8 +14,9 @@ from cython.cimports.tokenmill.kernels.worker import Pool, Worker
 LONG_STRETCH = cython.declare(cython.size_t, 8 << 10)
 # Signals are heard between steps.
 LONGEST_STEP = cython.declare(cython.size_t, 256 << 10)
-# What `count_past` expects of a token, in units. A wrong guess costs only time.
+# The usual length of a token, in units, and how much of an estimate to trust. Both affect only speed.
 TOKEN_LENGTH = cython.declare(cython.size_t, 4)
+CAUTION = cython.declare(cython.double, 0.875)
 
 
 @cython.final
@@ -27,14 +28,18 @@ class Ruler:
     policy: Policy
     text: object
     document: Document
+    # Units for each token, in the slice that was measured last. It only guides the next search.
+    rate: cython.double
 
     def __init__(self, pool: Pool, policy: Policy, text: "str | bytes") -> None:
         self.pool, self.policy, self.text = pool, policy, text
+        self.rate = 1
         describe(text, cython.address(self.document))
 
-    def count(self, start: cython.size_t, seam: cython.size_t, end: cython.size_t) -> int:
-        """The tokens that the slice from `start` to `end` has after `seam`, which may be `start`."""
-        if not start <= seam <= end:
+    def count(self, start: cython.size_t, end: cython.size_t, seam: cython.size_t = 0) -> int:
+        """The tokens of a slice, or those that it has after a seam."""
+        seam = max(seam, start)
+        if seam > end:
             raise IndexError("the seam lies outside the slice")
         part = self.part(start, end)
         worker = self.pool.take()
@@ -74,7 +79,7 @@ class Ruler:
         worker = self.pool.take()
         try:
             while at + (beyond > 0) < ceiling:
-                step = _step(at, spent, budget - spent)
+                step = self.step(at, spent, budget - spent)
                 target = at + min(step, (ceiling - at) // 2 if beyond else ceiling - at)
                 seam = worker.scanner.find_seam(cython.address(part), target, ceiling)
                 if beyond and seam == ceiling:
@@ -85,6 +90,7 @@ class Ruler:
                     at, spent = seam, total
                 else:
                     beyond, ceiling = seam, target
+            self.rate = min((at + 1.0) / (spent + 1.0), TOKEN_LENGTH)
             return start + at, spent, start + max(beyond, at)
         finally:
             self.pool.give_back(worker)
@@ -109,10 +115,10 @@ class Ruler:
         worker.run(self.policy, part, Cursor(0, start), stop, output, end - start >= LONG_STRETCH)
         return output.count
 
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _step(done: cython.size_t, spent: cython.size_t, room: cython.size_t) -> cython.size_t:
-    """Most of the way to the budget at the rate so far, but never far more than what is done or allowed."""
-    expected: cython.double = 0.875 * room * (done + 1.0) / (spent + 1.0)
-    return 1 + cython.cast(cython.size_t, min(expected, 3.0 * done + room, LONGEST_STEP))
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def step(self, done: cython.size_t, spent: cython.size_t, room: cython.size_t) -> cython.size_t:
+        """Most of the way to the budget at the rate so far, but never far more than is done or allowed."""
+        expected: cython.double = CAUTION * room * (done + self.rate) / (spent + 1.0)
+        most: cython.double = min(TOKEN_LENGTH * (0.0 + done + room), LONGEST_STEP)
+        return 1 + cython.cast(cython.size_t, min(expected, most))

@@ -1,0 +1,1 @@
+"""Looking at tokens: where they fall in a text, and how several tokenizers fare on a corpus."""
