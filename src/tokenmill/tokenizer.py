@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from tokenmill.budgets.chunking import Chunk
     from tokenmill.chat.companions import Companions
+    from tokenmill.decoding.stream import DecodeStream
     from tokenmill.kernels.decoder import Decoder
     from tokenmill.kernels.encoder import Special
     from tokenmill.kernels.word_cache import Output
@@ -158,6 +159,10 @@ class Tokenizer(Encoder):
 
     def decode_batch(self, batch: Iterable[Iterable[int]], *, skip_special_tokens: bool = False) -> list[str]:
         return [self._decoder.decode(ids, skip_special_tokens) for ids in batch]
+
+    def decode_stream(self, *, skip_special_tokens: bool = False) -> DecodeStream:
+        """Decode as ids arrive: `step(id)` gives the newly complete text, and `finish()` the rest."""
+        return self._decoder.stream(skip_special_tokens)
 
     @property
     def vocab_size(self) -> int:

@@ -1,0 +1,1 @@
+"""The parts of decoding that run in Python: the steps themselves, and streams."""

@@ -1,0 +1,133 @@
+"""Stages that work at the ends of a span."""
+
+import cython
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
+from cython.cimports.libc.string import memcmp
+from cython.cimports.tokenmill.kernels.mapper import character_at, character_before, count_up_to
+from cython.cimports.tokenmill.kernels.memory import address_of, size_of
+from cython.cimports.tokenmill.kernels.stage import (
+    OPENS,
+    PASSES,
+    RESUMES,
+    TEXT,
+    UNSAFE,
+    Passage,
+    Rewriter,
+    Seam,
+    Span,
+    Stage,
+    Verdict,
+)
+
+from tokenmill.tables import Section
+
+
+@cython.final
+@cython.cclass
+class Prefix(Rewriter):
+    """Puts text before each span, or only before those that lack it or that open a document."""
+
+    prefix: cython.pointer[cython.const[uint8_t]]
+    size: cython.size_t
+    unless_present: cython.bint
+    only_first: cython.bint
+
+    def __init__(self, tables: Section) -> None:
+        super().__init__(tables)
+        self.prefix = cython.cast(cython.pointer[uint8_t], address_of(tables["prefix"]))
+        self.size = size_of(tables["prefix"])
+        self.unless_present, self.only_first = tables["unless_present"], tables["only_first"]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def is_due(
+        self, passage: cython.pointer[cython.const[Passage]], span: cython.pointer[cython.const[Span]]
+    ) -> cython.bint:
+        if span.token != TEXT or span.flags & RESUMES:
+            return False
+        first: cython.bint = (
+            passage.origins[span.start].start == 0 if passage.origins else span.flags & OPENS != 0
+        )
+        if self.only_first and not first:
+            return False
+        if self.unless_present and span.end - span.start >= self.size:
+            return memcmp(passage.text + span.start, self.prefix, self.size) != 0
+        return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def changes(self, passage: cython.pointer[cython.const[Passage]]) -> cython.bint:
+        for index in range(passage.count):
+            if self.is_due(passage, passage.spans + index):
+                return True
+        return False
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def rewrite(
+        self, passage: cython.pointer[cython.const[Passage]], span: cython.pointer[cython.const[Span]]
+    ) -> cython.int:
+        if self.is_due(passage, span):
+            self.emit(passage, self.prefix, self.size, span.start)
+        return self.keep(passage, span.start, span.end)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def judge(self, seam: cython.pointer[Seam]) -> Verdict:
+        return PASSES
+
+
+@cython.final
+@cython.cclass
+class Strip(Stage):
+    """Narrows each span to leave out its white space. No text moves."""
+
+    spaces: cython.pointer[cython.const[uint64_t]]
+    space_count: cython.size_t
+    left: cython.bint
+    right: cython.bint
+
+    def __init__(self, tables: Section) -> None:
+        super().__init__(tables)
+        self.spaces = cython.cast(cython.pointer[uint64_t], address_of(tables["spaces"]))
+        self.space_count = size_of(tables["spaces"]) // cython.sizeof(uint64_t)
+        self.left, self.right = tables["left"], tables["right"]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def is_space(self, code: uint32_t) -> cython.bint:
+        count = count_up_to(self.spaces, self.space_count, code)
+        return count > 0 and self.spaces[count - 1] == code
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def run(self, passage: cython.pointer[Passage]) -> cython.int:
+        self.spans.size = 0
+        for index in range(passage.count):
+            span = passage.spans + index
+            start, end = span.start, span.end
+            while self.left and span.token == TEXT and not span.flags & RESUMES and start < end:
+                character = character_at(passage.text, start, end)
+                if not self.is_space(character.code):
+                    break
+                start += character.size
+            while self.right and span.token == TEXT and start < end:
+                character = character_before(passage.text, start, end)
+                if not self.is_space(character.code):
+                    break
+                end -= character.size
+            self.add_span(start, end, span.token, span.flags)
+        return self.publish_spans(passage)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def judge(self, seam: cython.pointer[Seam]) -> Verdict:
+        """A space on the right either stays, or goes with all that follows, and then the seam is an end."""
+        return UNSAFE if self.is_space(seam.left) else PASSES

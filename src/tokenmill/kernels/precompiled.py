@@ -1,0 +1,225 @@
+"""SentencePiece's map of characters, as tokenizers applies it.
+
+A grapheme of at most `LONGEST_KEY` bytes is replaced whole, by the text of the shortest key that it starts
+with. Everywhere else each character is looked up alone, which the table has done already.
+"""
+
+import cython
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
+from cython.cimports.tokenmill.kernels.mapper import (
+    CONTEXTUAL,
+    MAPPED,
+    Cluster,
+    Mapper,
+    Rule,
+    character_at,
+    character_before,
+    count_up_to,
+    rule_of,
+)
+from cython.cimports.tokenmill.kernels.memory import address_of, size_of
+from cython.cimports.tokenmill.kernels.native import trailing_zeros
+from cython.cimports.tokenmill.kernels.stage import Origin, Passage, Span
+
+from tokenmill.tables import Section
+
+JOINER = cython.declare(cython.const[uint32_t], 0x200D)
+
+
+@cython.final
+@cython.cclass
+class Precompiled(Mapper):
+    keys: cython.pointer[cython.const[uint64_t]]  # Sorted, first byte highest; none starts with another.
+    key_count: cython.size_t
+    key_rules: cython.pointer[cython.const[Rule]]
+    found: cython.pointer[cython.const[Rule]]  # The rule of the last cluster.
+    unclaimed: cython.size_t  # The first character whose origin has not been dealt out.
+    sharing: cython.size_t  # The size of the last character written, if it claimed none.
+
+    def __init__(self, tables: Section) -> None:
+        super().__init__(tables)
+        self.keys = cython.cast(cython.pointer[uint64_t], address_of(tables["keys"]))
+        self.key_count = size_of(tables["keys"]) // cython.sizeof(uint64_t)
+        self.key_rules = cython.cast(cython.pointer[Rule], address_of(tables["key_rules"]))
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def traits(self, code: uint32_t) -> uint32_t:
+        return rule_of(cython.address(self.table), code).traits
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def cluster_at(
+        self,
+        text: cython.pointer[cython.const[uint8_t]],
+        span: cython.pointer[cython.const[Span]],
+        position: cython.size_t,
+    ) -> Cluster:
+        size = character_at(text, position, span.end).size
+        start, end = position, position + size
+        while end - start <= LONGEST_KEY and start > span.start and self.joins(text, span, start):
+            start -= character_before(text, span.start, start).size
+        while end - start <= LONGEST_KEY and end < span.end and self.joins(text, span, end):
+            end += character_at(text, end, span.end).size
+        if size < end - start <= LONGEST_KEY and self.look_up(text + start, end - start):
+            return Cluster(start, end)
+        return Cluster(0, 0)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def joins(
+        self,
+        text: cython.pointer[cython.const[uint8_t]],
+        span: cython.pointer[cython.const[Span]],
+        position: cython.size_t,
+    ) -> cython.bint:
+        """Whether one grapheme runs through a position. Flags are left out: no key could reach their marks."""
+        previous = character_before(text, span.start, position)
+        left, right = self.traits(previous.code), self.traits(character_at(text, position, span.end).code)
+        if (left | right) & BREAKING:
+            return text[position - 1] == ord("\r") and text[position] == ord("\n")
+        if right & EXTENDING or left & PREPENDING or left >> JAMO_KINDS & right & (1 << JAMO_KINDS) - 1:
+            return True
+        if right & CONSONANT:
+            return self.run_before(text, span.start, position, INSIDE_CONJUNCT, CONSONANT) & LINKER != 0
+        if right & PICTOGRAPH and previous.code == JOINER:
+            return self.run_before(text, span.start, position - previous.size, INSIDE_EMOJI, PICTOGRAPH) != 0
+        return False
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def run_before(
+        self,
+        text: cython.pointer[cython.const[uint8_t]],
+        start: cython.size_t,
+        position: cython.size_t,
+        inside: uint32_t,
+        base: uint32_t,
+    ) -> uint32_t:
+        """All the traits in a `base` and the `inside` characters after it, if those end here; or else 0."""
+        seen: uint32_t = 0
+        while position > start:
+            character = character_before(text, start, position)
+            traits = self.traits(character.code)
+            seen |= traits
+            if not traits & inside:
+                return seen if traits & base else 0
+            position -= character.size
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def look_up(self, grapheme: cython.pointer[cython.const[uint8_t]], size: cython.size_t) -> cython.bint:
+        packed: uint64_t = 0
+        for index in range(size):
+            packed |= cython.cast(uint64_t, grapheme[index]) << 56 - 8 * index
+        count = count_up_to(self.keys, self.key_count, packed)
+        if count == 0:
+            return False
+        self.found = self.key_rules + count - 1
+        key = self.keys[count - 1]
+        return (key ^ packed) >> (trailing_zeros(key) & ~7) == 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def settle(self, passage: cython.pointer[cython.const[Passage]], cluster: Cluster) -> cython.int:
+        return self.emit(passage, self.table.texts + self.found.offset, self.found.size, cluster.start)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def rewrite(
+        self, passage: cython.pointer[cython.const[Passage]], span: cython.pointer[cython.const[Span]]
+    ) -> cython.int:
+        untracked = Passage(passage.text, passage.size, passage.spans, passage.count, cython.NULL)
+        start = self.text.size
+        Mapper.rewrite(self, cython.address(untracked), span)
+        if passage.origins:
+            self.origins.extend((self.text.size - start) * cython.sizeof(Origin))
+            self.align(passage, span, start)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def align(
+        self,
+        passage: cython.pointer[cython.const[Passage]],
+        span: cython.pointer[cython.const[Span]],
+        start: cython.size_t,
+    ) -> cython.void:
+        """Deal out the origins of a span's output as tokenizers does, in order.
+
+        What is deleted at the very start is never claimed, so every later origin lags behind.
+        """
+        text, written = passage.text, start
+        position: cython.size_t = span.start
+        self.unclaimed, self.sharing = position, 0
+        while position < span.end:
+            character = character_at(text, position, span.end)
+            rule, end = rule_of(cython.address(self.table), character.code), position + character.size
+            size: cython.size_t = rule.size if rule.flags & MAPPED else character.size
+            claims: cython.size_t = 1
+            if end < span.end and self.opens_cluster(text, span, position, end):
+                size, cluster = self.found.size, self.cluster_at(text, span, position)
+                while end < cluster.end:
+                    end += character_at(text, end, span.end).size
+                    claims += 1
+            if written + size > start:
+                self.deal(passage, span, written, written + size, claims)
+            position, written = end, written + size
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def opens_cluster(
+        self,
+        text: cython.pointer[cython.const[uint8_t]],
+        span: cython.pointer[cython.const[Span]],
+        first: cython.size_t,
+        second: cython.size_t,
+    ) -> cython.bint:
+        flags = rule_of(cython.address(self.table), character_at(text, first, second).code).flags
+        flags |= rule_of(cython.address(self.table), character_at(text, second, span.end).code).flags
+        return flags & CONTEXTUAL != 0 and self.cluster_at(text, span, first).end != 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def deal(
+        self,
+        passage: cython.pointer[cython.const[Passage]],
+        span: cython.pointer[cython.const[Span]],
+        start: cython.size_t,
+        end: cython.size_t,
+        claims: cython.size_t,
+    ) -> cython.void:
+        """Give a replacement's characters the next origins, one each while its `claims` last.
+
+        A deletion hands its claims to the character before it.
+        """
+        origins = cython.cast(cython.pointer[Origin], self.origins.data)
+        if start == end:
+            start, self.sharing = start - self.sharing, 0
+        while start < end:
+            size = character_at(self.text.data, start, end).size
+            source: cython.size_t = self.unclaimed if claims else self.unclaimed - 1
+            for index in range(start, start + size):
+                origins[index] = passage.origins[source]
+            start += size
+            self.sharing = 0 if claims else size
+            if claims:
+                self.unclaimed += character_at(passage.text, self.unclaimed, span.end).size
+                claims -= 1
+        for _ in range(claims):
+            self.unclaimed += character_at(passage.text, self.unclaimed, span.end).size
