@@ -72,7 +72,7 @@ class ClassParser(Reader):
             letters = [chr(code) for first, last in ranges for code in range(first, last + 1)]
         else:
             letters = [letter for letter in groups if contains(ranges, ord(letter))]
-        self.budget.spend(2 * min(len(groups), size) + len(ranges))
+        self.budget.spend(3 * min(len(groups), size) + len(ranges))
         return union(ranges, ranges_of({other for letter in letters for other in groups.get(letter, "")}))
 
     def escaped_set(self, bracketed: bool) -> Ranges | None:

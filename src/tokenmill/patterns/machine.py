@@ -5,12 +5,12 @@ numbered afresh for each right state, which keeps the numbers small. `END` follo
 states to 0.
 """
 
+import math
 from collections.abc import Callable, Hashable
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from tokenmill import limits
 from tokenmill.patterns.alphabet import Alphabet
 from tokenmill.patterns.budget import Budget
 from tokenmill.patterns.numbering import Array, Numbering, number_rows
@@ -19,6 +19,9 @@ from tokenmill.patterns.numbering import Array, Numbering, number_rows
 OPEN, CLOSE, INSIDE = 1, 2, 4
 MARK_BITS = 3
 MARKS = (1 << MARK_BITS) - 1
+MOST_MOVES = 20_000_000
+# Merging states is optional, so it stops after this much work.
+MERGING_STEPS = 600_000
 
 State = TypeVar("State", bound=Hashable)
 
@@ -81,8 +84,7 @@ def build(
 
 
 def _rounds(size: int) -> range:
-    """Merging states is optional, so it stops after a fixed amount of work."""
-    return range(limits.PATTERN_STEPS // 2 // (size + 100))
+    return range(MERGING_STEPS // (size + 100))
 
 
 def _left_numbers(graph: _Graph) -> list[int]:
@@ -106,7 +108,9 @@ def _left_numbers(graph: _Graph) -> list[int]:
 def _tabulate(graph: _Graph, numbers: list[int], edges: Edges, classes: int, budget: Budget) -> Array:
     """A left state that a right state lacks gets the moves of state 0, so that equal rows stay equal."""
     shape = (len(edges), classes, max(numbers) + 1)
-    budget.spend(cells=4 * shape[0] * shape[1] * shape[2])
+    if math.prod(shape) > MOST_MOVES:
+        raise budget.refusal("has too many states")
+    budget.spend(cells=math.prod(shape))
     packed = np.array(numbers)[graph.targets] << MARK_BITS | graph.marks
     cells = [np.array([after * classes + kind for after, kind in ways], np.intp) for ways in edges]
     places = np.concatenate([cells[right] for right in graph.rights])

@@ -23,6 +23,7 @@ from tokenmill.patterns.tree import (
 )
 from tokenmill.unicode.ranges import Ranges, intersection
 
+STEPS_IN_A_FOLD = 50
 ANCHORS = {
     # No line starts at the end of the text.
     "^": choice(TEXT_START, series(Behind(NEWLINE.ranges), Ahead(ANY))),
@@ -103,7 +104,7 @@ class OnigurumaParser(Parser):
         if negated or "i" not in self.flags:
             return single
         longer = spelled_out(self.folded(ranges))
-        self.budget.spend(50 + 10 * len(longer))
+        self.budget.spend(STEPS_IN_A_FOLD * (len(longer) + 2))
         return choice(single, *longer)
 
     def can_repeat(self, item: Node, bounds: Bounds) -> bool:

@@ -42,7 +42,9 @@ class Program:
         self.budget = budget
         self.sets: Numbering[Ranges] = Numbering()
         self.instructions = [Instruction(ACCEPT, TOP, ACCEPT)]
+        self.known: dict[Instruction, int] = {}
         self.start = self.emit(root, TOP, ACCEPT, ACCEPT)
+        self.numbers = list(range(len(self.instructions)))
         self.order = [(number, *self.instructions[number]) for number in self.sorted_tests()]
 
     def numbers_of(self, kind: int) -> list[int]:
@@ -60,7 +62,7 @@ class Program:
     def settle(self, read: bytes, behind: Sequence[bool], searching: bool) -> Settled:
         """`read` has the outcomes of the instructions that read; `behind`, the sets of the last character."""
         self.budget.spend(len(self.order) // 3, cells=8 * len(read))
-        outcomes, targets = list(read), list(range(len(read)))
+        outcomes, targets = list(read), self.numbers.copy()
         for number, kind, depth, then, operand, wanted in self.order:
             if kind == FORK:
                 way = then if outcomes[then] < depth else operand
@@ -75,9 +77,16 @@ class Program:
         return Settled(outcomes, targets)
 
     def add(self, kind: int, depth: int, then: int, operand: int = 0, wanted: bool = True) -> int:
+        """Equal instructions are one, so alternatives that end alike share their ends."""
+        instruction = Instruction(kind, depth, then, operand, wanted)
+        if instruction not in self.known:
+            self.known[instruction] = self.append(instruction)
+        return self.known[instruction]
+
+    def append(self, instruction: Instruction) -> int:
         if len(self.instructions) >= (most := limits.PATTERN_INSTRUCTIONS):
             raise self.budget.refusal(f"has more than {most:,} parts once its repeats are written out")
-        self.instructions.append(Instruction(kind, depth, then, operand, wanted))
+        self.instructions.append(instruction)
         return len(self.instructions) - 1
 
     def set_number(self, ranges: Ranges) -> int:
@@ -86,7 +95,7 @@ class Program:
 
     def emit(self, node: tree.Node, depth: int, then: int, idle: int) -> int:
         """Add a node and return its entry. It leads to `then` if it read something, and to `idle` if not."""
-        self.budget.spend(4)
+        self.budget.spend(8)
         match node:
             case tree.Characters(ranges):
                 return self.add(READ, depth, then, self.set_number(ranges))
@@ -123,9 +132,9 @@ class Program:
         exits, required = (then, idle), node.least
         if node.most is None:
             # A round that reads nothing ends the loop.
-            loop = self.add(FORK, depth, ACCEPT)
+            loop = self.append(Instruction(FORK, depth, ACCEPT))
             body = self.emit(node.item, depth, loop, then)
-            self.instructions[loop] = self.instructions.pop(fork(body, then))
+            self.instructions[loop] = self.instructions[fork(body, then)]
             if tree.can_be_empty(node.item):
                 then, idle = (
                     loop,
