@@ -119,6 +119,13 @@ def test_real_pre_tokenizers(name):
             assert_seams(ours, document[:1000], name)
 
 
+def test_long_counted_runs_compile():
+    runs = "".join(rf"\s{{{1 << power}}}(?!\S)|" for power in range(9, 0, -1))
+    steps = [isolating(NAMED_PATTERNS["cl100k"].replace(r"\s+(?!\S)|\s+", runs + r"\s"))]
+    text = "a" + " " * 1500 + "b \n  c"
+    assert pieces(Chain(compile_splits(steps)), text) == reference_splitter(steps)(text)
+
+
 def test_a_chain_too_large_to_fuse_stays_in_stages():
     steps = [spec.FixedLength(200), isolating(r"a{1,150}|.{6}b")]
     sections = compile_splits(steps)

@@ -108,7 +108,7 @@ class Finder:
     ) -> cython.void:
         """Copy the text, writing each character that is not ASCII as its class and fillers."""
         memcpy(codes, text, size)
-        memset(codes + size, FIRST_CLASS, 8)
+        memset(codes + size, FIRST_CLASS, 8)  # The end of a text is class 0.
         leading, classes = self.leading, self.classes
         fillers: uint16_t = (FIRST_CLASS + self.filler) * 0x0101
         block: cython.size_t = 0
@@ -120,9 +120,9 @@ class Finder:
                 leads &= leads - 1
                 word = load32(character)
                 entry: cython.size_t = leading[word & 0x3F3F]
-                if word & 0xC0E0 == 0x80C0:
+                if word & 0xC0E0 == 0x80C0:  # 110xxxxx 10xxxxxx
                     store16(character, entry)
-                elif likely(word & 0xC0C0F0 == 0x8080E0 and entry != NO_BLOCK):
+                elif likely(word & 0xC0C0F0 == 0x8080E0 and entry != NO_BLOCK):  # 1110xxxx, then two more
                     character[0] = FIRST_CLASS + classes[entry << 6 | word >> 16 & 63]
                     store16(character + 1, fillers)
                 else:
@@ -212,7 +212,7 @@ def _write_places(
 def _lead_bytes(text: cython.pointer[cython.const[uint8_t]], available: cython.size_t) -> uint64_t:
     """A bit for each of the next 64 bytes that is 0xC0 or more."""
     high_bits: uint64_t = 0x8080808080808080
-    gathering: uint64_t = 0x0002040810204081
+    gathering: uint64_t = 0x0002040810204081  # Multiplying by this moves the high bits into the top byte.
     seen: uint64_t = 0
     for index in range(8):
         seen |= load64(text + 8 * index)

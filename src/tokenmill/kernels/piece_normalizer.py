@@ -69,7 +69,13 @@ class PieceNormalizer(Rewriter):
     @cython.nogil
     @cython.exceptval(check=False)
     def judge(self, seam: cython.pointer[Seam]) -> Verdict:
-        if self.mark_code and seam.right == SPACE and seam.left != SPACE and seam.left < 0x80 and self.steady[seam.left << 8 | SPACE]:
+        if (
+            self.mark_code
+            and seam.right == SPACE
+            and seam.left != SPACE
+            and seam.left < 0x80
+            and self.steady[seam.left << 8 | SPACE]
+        ):
             seam.right = self.mark_code
             return PASSES
         return UNSAFE

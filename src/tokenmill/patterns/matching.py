@@ -5,7 +5,6 @@ knows which way each fork will go, so it follows just one thread, and never take
 """
 
 from functools import cache
-from itertools import product
 
 import numpy as np
 
@@ -32,9 +31,7 @@ class _Search:
     def __init__(self, program: Program, marking: Marking, budget: Budget) -> None:
         self.program = program
         self.budget = budget
-        self.marks = {
-            key: marking(key[0], bool(key[1]), key[2]) for key in product(range(3), range(2), range(4))
-        }
+        self.marking = cache(marking)
         self.alphabet, self.members = partition(program.sets.found, budget)
         # A context stands for the classes that no lookbehind tells apart.
         looked_at = [program.instructions[number].operand for number in program.numbers_of(BEHIND)]
@@ -52,6 +49,7 @@ class _Search:
         return self.program.settle(self.rights.found[right], self.members[context].tolist(), searching)
 
     def find_right_states(self) -> list[list[int]]:
+        """An instruction that reads the next character has the outcome of the one after it, or fails."""
         kinds, depths, thens, operands, _ = map(np.array, zip(*self.program.instructions, strict=True))
         reads = np.flatnonzero(kinds == READ)
         failed = np.where(kinds == READ, depths, SUCCESS).astype(np.uint8)
@@ -75,13 +73,13 @@ class _Search:
         right = self.back[after][kind]
         target = self.settled(right, context, False).targets[instruction]
         this, empty = SAME_MATCH, False
-        if target == ACCEPT:
+        if target == ACCEPT:  # No match goes on, so try for a new one.
             outcomes, targets = self.settled(right, context, self.has_search_start and last != GAP)
             found = outcomes[self.program.start] == SUCCESS
             target = targets[self.program.start] if found else ACCEPT
             this = MATCH if target != ACCEPT else NONE if kind == END else GAP
             empty = found and target == ACCEPT and last != MATCH and not last == this == NONE
-        marks = self.marks[last, empty, this]
+        marks = self.marking(last, empty, this)
         if this == NONE:
             return START, marks
         part = GAP if this == GAP else MATCH

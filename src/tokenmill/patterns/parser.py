@@ -127,10 +127,10 @@ class Parser(ClassParser):
         """The least and most of a repeat, if one comes next."""
         if found := self.match(r"[?*+]"):
             return SIMPLE_REPEATS[found[0]]
-        if found := self.match(r"\{(?=,?\d)(\d{0,9})(,?)(\d{0,9})\}"):
+        if found := self.match(r"\{(?=,?\d)(\d{0,9})(?:(,)(\d{0,9}))?\}"):
             least = int(found[1] or 0)
             most = int(found[3]) if found[3] else None if found[2] else least
-            if most is not None and (most < least or (found[3] and not found[2])):
+            if most is not None and most < least:
                 raise self.unsupported("a repeat whose least is above its most")
             return least, most
         if self.match(r"\{\s*+[\d,][\d,\s]*+\}"):
@@ -160,6 +160,9 @@ class Parser(ClassParser):
             return Atomic(self.body())
         if self.match(self.group_name) or not self.sees("?"):
             return self.body()
+        return self.flag_group()
+
+    def flag_group(self) -> Node:
         found = self.match(r"\?(?!\))([a-zA-Z]*)(?:-([a-zA-Z]+))?([:)])")
         if not found:
             raise self.unsupported("an unknown kind of group")
