@@ -54,13 +54,17 @@ def compile_normalizers(steps: list[Normalizer]) -> list[Section]:
     return [stage.section() if isinstance(stage, Pass) else stage for stage in stages]
 
 
-def compile_prefix(text: str, *, unless_present: bool, only_first: bool) -> Section:
+def compile_prefix(
+    text: str, *, unless_present: bool, only_first: bool, after_split: bool = False
+) -> Section:
     """Put `text` before each piece. With `unless_present`, it must be one character, or a seam could split it."""
     return {
         "kernel": "edges.Prefix",
         "prefix": text.encode(),
         "unless_present": int(unless_present),
         "only_first": int(only_first),
+        # A split drops `RESUMES`, so after one a cut is safe only where the prefix is there already.
+        "cuts_before": ord(text) if after_split and not only_first else -1,
     }
 
 

@@ -35,14 +35,18 @@ def compile_front(tokens: Sequence[AddedToken], early: list[Step], late: list[St
 
 
 def compile_steps(steps: list[Step]) -> list[Section]:
-    sections = []
+    sections, divided = [], False
     for kind, run in groupby(
         filter(None, steps),
         lambda step: type(step) if isinstance(step, Prefix | SentencePiece) else is_split(step),
     ):
         group = list(run)
+        divided |= kind is True
         if kind is Prefix:
-            sections += [compile_prefix(text, unless_present=True, only_first=first) for text, first in group]
+            sections += [
+                compile_prefix(text, unless_present=True, only_first=first, after_split=divided)
+                for text, first in group
+            ]
         elif kind is SentencePiece:
             sections += map(compile_piece_normalizer, group)
         else:

@@ -31,12 +31,14 @@ class Prefix(Rewriter):
     size: cython.size_t
     unless_present: cython.bint
     only_first: cython.bint
+    cuts_before: cython.longlong  # The only character before which a cut is safe, or -1 for any.
 
     def __init__(self, tables: Section) -> None:
         super().__init__(tables)
         self.prefix = cython.cast(cython.pointer[uint8_t], address_of(tables["prefix"]))
         self.size = size_of(tables["prefix"])
         self.unless_present, self.only_first = tables["unless_present"], tables["only_first"]
+        self.cuts_before = tables["cuts_before"]
 
     @cython.cfunc
     @cython.nogil
@@ -78,7 +80,7 @@ class Prefix(Rewriter):
     @cython.nogil
     @cython.exceptval(check=False)
     def judge(self, seam: cython.pointer[Seam]) -> Verdict:
-        return PASSES
+        return PASSES if self.cuts_before < 0 or self.cuts_before == seam.right else UNSAFE
 
 
 @cython.final
