@@ -21,9 +21,14 @@ __all__ = [
     "TokenmillError",
     "UnknownIdError",
     "UnsupportedError",
+    "WordCounts",
     "convert",
+    "count_words",
+    "extend",
     "load",
     "pack",
+    "prune",
+    "train",
 ]
 
 # A name is imported when it is first used, so that a program pays only for what it calls.
@@ -35,6 +40,8 @@ _MODULES = {
     "convert": "conversion",
     "load": "loading",
     "pack": "packing",
+    **dict.fromkeys(["count_words", "extend", "prune", "train"], "training.api"),
+    "WordCounts": "training.counts",
 }
 
 TYPE_CHECKING = False
@@ -46,6 +53,8 @@ if TYPE_CHECKING:
     from tokenmill.loading import load
     from tokenmill.packing import pack
     from tokenmill.tokenizer import Tokenizer
+    from tokenmill.training.api import count_words, extend, prune, train
+    from tokenmill.training.counts import WordCounts
 else:
 
     def __getattr__(name: str) -> object:

@@ -36,3 +36,8 @@ CHAT_INTEGER_BITS = 1024
 RECORD_BYTES = 512 << 20
 # Megatron and Parquet store the length of a document in a signed 32-bit number.
 DOCUMENT_TOKENS = (1 << 31) - 1
+
+# Training numbers the symbols of the distinct words, and twice as many list entries, in 32 bits.
+TRAINING_CELLS = 2_000_000_000
+TRAINING_TOKENS = 1 << 62
+COUNTED_BYTES = 15 << 30

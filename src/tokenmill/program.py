@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from tokenmill.tables import Image, Section, cache, stages_of
+from tokenmill.tables import Image, Section, cache, stages_of, start_kernel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from tokenmill.kernels.decoder import Decoder
     from tokenmill.spec import Spec
 
 
@@ -18,6 +19,8 @@ class Program:
         self.key = key
         self.image = image
         self.facts = image["facts"]
+        self.vocab_size: int = self.facts["vocab_size"]
+        self.decoder: Decoder = start_kernel(image["decoder"])
         self._spec = spec
         self._variants = {(False, False): image}
         self._words: Image | None = None
@@ -33,6 +36,12 @@ class Program:
         spec = read_spec()
         with naming(name):
             return cls(key, cache.store(key, compile_tokenizer(spec)), spec)
+
+    @classmethod
+    def of(cls, spec: Spec) -> Program:
+        from tokenmill.formats.packed import pack
+
+        return Program.open(cache.key_of(pack(spec)), lambda: spec)
 
     @property
     def spec(self) -> Spec:
@@ -69,3 +78,14 @@ class Program:
         from tokenmill.compiler.pipeline import compile_words
 
         return compile_words(self.spec)
+
+
+class DeferredProgram(Program):
+    """A spec that is known to be valid, compiled only when something other than the spec is asked for."""
+
+    def __init__(self, spec: Spec, vocab_size: int) -> None:
+        self._spec, self.vocab_size = spec, vocab_size
+
+    def __getattr__(self, name: str) -> object:
+        vars(self).update(vars(Program.of(self.spec)), _spec=self.spec)
+        return object.__getattribute__(self, name)

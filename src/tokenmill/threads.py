@@ -81,3 +81,49 @@ def map_in_order(
             yield running.pop(0).result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def share_stream(jobs: Iterator[Item], threads: int | None, work: Callable[[Iterator[Item]], None]) -> None:
+    """Like `share_jobs`, for jobs that are made as they are needed. Only this thread draws from `jobs`."""
+    from queue import Empty, SimpleQueue
+    from threading import Thread
+
+    waiting: SimpleQueue[Item | None] = SimpleQueue()
+    helpers: list[Thread] = []
+    errors: list[BaseException] = []
+    most_helpers = thread_count(threads) - 1
+
+    def work_or_stop(share: Iterator[Item]) -> None:
+        try:
+            work(share)
+        except BaseException as error:
+            errors.append(error)
+
+    def helpers_share() -> Iterator[Item]:
+        while (job := waiting.get()) is not None and not errors:
+            yield job
+
+    def own_share() -> Iterator[Item]:
+        for job in jobs:
+            if errors:
+                return
+            if waiting.qsize() >= 2 * most_helpers:
+                yield job
+                continue
+            waiting.put(job)
+            if waiting.qsize() > 1 and len(helpers) < most_helpers:
+                helpers.append(Thread(target=work_or_stop, args=[helpers_share()], daemon=True))
+                helpers[-1].start()
+        try:
+            while not errors and (left := waiting.get_nowait()) is not None:
+                yield left
+        except Empty:
+            return
+
+    work_or_stop(own_share())
+    for _ in helpers:
+        waiting.put(None)
+    for helper in helpers:
+        helper.join()
+    if errors:
+        raise errors[0]

@@ -10,7 +10,7 @@ from tokenmill.kernels.scanner import Scanner
 from tokenmill.kernels.texts import Texts
 from tokenmill.kernels.worker import Pool, Worker
 from tokenmill.program import Program
-from tokenmill.tables import cache, start_kernel
+from tokenmill.tables import cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,6 @@ class Tokenizer(Encoder):
     _program: Program
     _cache_bytes: int
     _companions: Companions
-    _decoder: Decoder
     _memo: dict[Any, Any]
 
     def __init__(
@@ -52,21 +51,17 @@ class Tokenizer(Encoder):
     ) -> None:
         if not 0 <= cache_bytes <= LARGEST_CACHE_BYTES:
             raise InputError(f"cache_bytes must be from 0 to {LARGEST_CACHE_BYTES:,}")
-        super().__init__(program.facts["vocab_size"])
-        decoder = start_kernel(program.image["decoder"])
+        super().__init__(program.vocab_size)
         vars(self).update(
             _program=program,
             _cache_bytes=cache_bytes,
             _companions=companions or {},
-            _decoder=decoder,
             _memo={},
         )
 
     @classmethod
     def from_spec(cls, spec: Spec, *, cache_bytes: int = DEFAULT_CACHE_BYTES) -> Tokenizer:
-        from tokenmill.formats.packed import pack
-
-        return cls(Program.open(cache.key_of(pack(spec)), lambda: spec), cache_bytes=cache_bytes)
+        return cls(Program.of(spec), cache_bytes=cache_bytes)
 
     @property
     def spec(self) -> Spec:
@@ -167,7 +162,7 @@ class Tokenizer(Encoder):
     @property
     def vocab_size(self) -> int:
         """One more than the largest id."""
-        return int(self._program.facts["vocab_size"])
+        return self._program.vocab_size
 
     def get_vocab(self) -> dict[str, int]:
         """Every token with its id. Byte-level tokens are spelled with "Ġ" for a space, and so on."""
@@ -201,6 +196,10 @@ class Tokenizer(Encoder):
 
     def __reduce__(self) -> tuple[object, ...]:
         return _restore, (bytes(self._program.facts["spec"]), self._cache_bytes, self._companions)
+
+    @property
+    def _decoder(self) -> Decoder:
+        return self._program.decoder
 
     def _scanner(self) -> Scanner:
         """A new scanner, to find seams with."""

@@ -5,6 +5,7 @@ its help. Only the chosen one is imported, because start-up is most of the time 
 """
 
 import argparse
+import gc
 import importlib
 import os
 import re
@@ -22,6 +23,10 @@ COMMANDS = {
     "chunk": "cut documents into chunks that fit a number of tokens",
     "show": "colour the tokens of a text",
     "compare": "measure tokenizers on a corpus",
+    "train": "train a BPE tokenizer",
+    "words": "count the words of a corpus, to train on later",
+    "extend": "add tokens to a BPE tokenizer",
+    "prune": "shrink a BPE tokenizer",
 }
 
 FAILED = 1
@@ -29,6 +34,9 @@ MISUSED = 2
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+
+# Imports and vocabularies make many objects and no garbage; collecting at the usual pace slows a short job.
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 LONG_OPTION = re.compile(r"\A--([a-z][a-z0-9_-]*)(?==|\Z)")
 
@@ -44,6 +52,7 @@ class Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         _run(_with_underscores(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

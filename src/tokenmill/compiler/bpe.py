@@ -22,12 +22,11 @@ from tokenmill.kernels.pairs import store_pairs
 from tokenmill.kernels.words import store_words
 from tokenmill.limits import MOST_MERGES
 from tokenmill.spec.byte_level import ALPHABET, unspell
-from tokenmill.spec.models import BPE
+from tokenmill.spec.models import BPE, FALLBACK_TOKENS
 from tokenmill.tables import Section, as_part
 
 # The layout of the kernels' `Merge`.
 MERGE = np.dtype([("right", "u4"), ("left", "u4"), ("rank", "u4"), ("product", "u4")])
-FALLBACK_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
 def compile_bpe(

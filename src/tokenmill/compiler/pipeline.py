@@ -3,7 +3,7 @@
 from array import array
 from typing import NamedTuple
 
-from tokenmill.compiler.bpe import FALLBACK_TOKENS, compile_bpe, is_regular
+from tokenmill.compiler.bpe import compile_bpe, is_regular
 from tokenmill.compiler.decoders import compile_decoder
 from tokenmill.compiler.pieces import compile_pieces
 from tokenmill.compiler.shortcuts import cache_point, keep_spaces, word_cuts
@@ -17,7 +17,17 @@ from tokenmill.formats.packed import pack
 from tokenmill.limits import LARGEST_ID
 from tokenmill.spec import Spec
 from tokenmill.spec.byte_level import ALPHABET
-from tokenmill.spec.models import BPE, Model, Pieces, Ranks, Unigram, WordPiece, as_bpe, vocab_of
+from tokenmill.spec.models import (
+    BPE,
+    FALLBACK_TOKENS,
+    Model,
+    Pieces,
+    Ranks,
+    Unigram,
+    WordPiece,
+    as_bpe,
+    vocab_of,
+)
 from tokenmill.tables import Image, Section, as_stages
 
 # Valid UTF-8 has no other bytes.
@@ -75,12 +85,12 @@ def compile_encoder(spec: Spec, *, literal: bool, hiding: bool) -> Image:
     return image
 
 
-def compile_words(spec: Spec) -> Image:
-    """The literal stages, less a last mapping of bytes, so that their words are text."""
+def compile_words(spec: Spec, *, spelled: bool = False) -> Image:
+    """The literal stages. Unless `spelled`, they omit a last mapping of bytes, so that words are text."""
     early, late = lower(spec)
-    return as_stages(
-        "front", compile_front(spec.added_tokens, early, late[:-1] if late[-1:] == [BYTE_MAP] else late)
-    )
+    if late[-1:] == [BYTE_MAP] and not spelled:
+        late.pop()
+    return as_stages("front", compile_front(spec.added_tokens, early, late))
 
 
 def _model_view(spec: Spec, early: list[Step], late: list[Step], literal: bool) -> tuple[list[Step], View]:

@@ -3,10 +3,9 @@
 import numpy as np
 from msgspec.structs import replace
 
-from tokenmill.compiler.bpe import FALLBACK_TOKENS
 from tokenmill.compiler.steps import Prefix, Step, is_split
 from tokenmill.spec.base import Pattern
-from tokenmill.spec.models import BPE
+from tokenmill.spec.models import BPE, FALLBACK_TOKENS
 from tokenmill.spec.normalizers import Prepend, Replace
 from tokenmill.spec.pre_tokenizers import BertPreTokenizer, Split, Whitespace, WhitespaceSplit
 from tokenmill.unicode import characters

@@ -5,7 +5,6 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from tokenmill.errors import UnsupportedError
-from tokenmill.patterns import leaves_gaps, translate
 from tokenmill.spec import AddedToken, Spec, normalizers, pre_tokenizers
 from tokenmill.spec.base import Pattern, steps_of
 from tokenmill.spec.models import BPE, Pieces, Ranks, as_bpe, splits_of
@@ -45,6 +44,8 @@ def _from_ranks(spec: Spec, model: Ranks) -> Spec:
 def _from_rank_split(step: pre_tokenizers.PreTokenizer) -> pre_tokenizers.PreTokenizer:
     if not isinstance(step, pre_tokenizers.RankSplit):
         return step
+    from tokenmill.patterns import leaves_gaps, translate
+
     pattern = Pattern(regex=translate(step.regex, "tiktoken", "tokenizers"))
     if leaves_gaps(step.regex, "tiktoken"):
         return pre_tokenizers.Split(pattern, "Removed", invert=True)

@@ -9,7 +9,6 @@ import msgspec
 from msgspec.structs import replace
 
 from tokenmill.errors import InputError, LimitError, UnsupportedError
-from tokenmill.formats import format_two
 from tokenmill.formats.portable import portable
 from tokenmill.spec import AddedToken, Spec
 from tokenmill.spec.base import steps_of
@@ -82,6 +81,8 @@ def number_added_tokens(tokens: Iterable[AddedToken], model: Model) -> tuple[Add
 
 def _read(file: _File) -> Spec:
     if file.version == "2.0":
+        from tokenmill.formats import format_two
+
         older = _File(**format_two.respell(msgspec.structs.asdict(file)))
         return format_two.with_template(_read(older), file.post_processor)
     if file.version != "1.0":

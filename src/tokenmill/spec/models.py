@@ -9,6 +9,9 @@ from msgspec import Meta
 
 from tokenmill.spec.base import Component, Count, Id
 
+# What `byte_fallback` spells each byte as.
+FALLBACK_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
+
 
 class BPE(Component, frozen=True, kw_only=True):
     dropout: Annotated[float, Meta(ge=0, le=1)] | None = None
