@@ -17,6 +17,14 @@ def test_chunks_of_records_go_to_a_file(tmp_path):
         ]
 
 
+def test_an_input_is_not_overwritten(tmp_path, capsys):
+    source = tmp_path / "a.txt"
+    source.write_text("a")
+    assert main(["chunk", str(source), "--output", str(source)]) == 1
+    assert "both an input and the output" in capsys.readouterr().err
+    assert source.read_text() == "a"
+
+
 def test_in_a_pipe():
     command = [sys.executable, "-m", "tokenmill", "chunk", "--max_tokens", "2", "--overlap", "1"]
     printed = subprocess.run(command, input=b"a b c", capture_output=True, check=True).stdout
@@ -25,9 +33,9 @@ def test_in_a_pipe():
 
 def test_a_failure_names_the_place_and_keeps_the_old_output(tmp_path, capsys):
     source, output = tmp_path / "a.txt", tmp_path / "chunks.jsonl"
-    source.write_text("a 😀", "utf-8")
+    source.write_text("a🦙", "utf-8")
     output.write_text("old")
     assert main(["chunk", "--input", str(source), "--max_tokens", "1", "--output", str(output)]) == 1
-    assert "a.txt, document 0: the character '😀' at index 2" in capsys.readouterr().err
+    assert "a.txt, document 0: the character '🦙' at index 1" in capsys.readouterr().err
     assert output.read_text() == "old"
     assert sorted(tmp_path.iterdir()) == [source, output]

@@ -74,7 +74,7 @@ def _file_name(name: str) -> str:
 
 
 def find_sources(inputs: Iterable[Path], exclude: Path | None, summary: Summary) -> Iterator[Source]:
-    """Every file that the inputs name or hold, except those in the folder `exclude`."""
+    """Every file that the inputs name or hold, except the file or folder `exclude`, which is an output."""
     excluded = set() if exclude is None else {os.path.realpath(exclude)}
     for name in (os.fspath(path) for path in inputs):
         if name == STANDARD_INPUT:
@@ -87,6 +87,8 @@ def find_sources(inputs: Iterable[Path], exclude: Path | None, summary: Summary)
             for path in _matches(name, excluded):
                 if os.path.isdir(path):
                     yield from _walk(path, excluded, summary)
+                elif os.path.realpath(path) in excluded:
+                    raise InputError(f"{path} is both an input and the output; choose another output")
                 else:
                     yield _local(path, named=True)
 
@@ -111,7 +113,8 @@ def _matches(name: str, excluded: set[str]) -> list[str]:
 
 def _walk(folder: str, closed: set[str], summary: Summary) -> Iterator[Source]:
     """Links are followed, but not into the `closed` folders, among which are all those above this one."""
-    closed = closed | {os.path.realpath(folder)}
+    real = os.path.realpath(folder)
+    closed = closed | {real}
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: entry.name)
     for entry in entries:
@@ -121,7 +124,8 @@ def _walk(folder: str, closed: set[str], summary: Summary) -> Iterator[Source]:
             elif os.path.realpath(entry) not in closed:
                 yield from _walk(entry.path, closed, summary)
         elif entry.is_file() and not entry.name.startswith("._"):  # macOS keeps metadata under such names.
-            yield _local(entry.path, named=False)
+            if os.path.join(real, entry.name) not in closed:
+                yield _local(entry.path, named=False)
         else:
             summary.skipped["files of other kinds"] += 1
 
