@@ -35,7 +35,10 @@ def test_eight_threads_share_a_tokenizer(tokenizer):
 def test_a_child_gives_equal_ids_after_a_batch(tokenizer, method):
     expected = encode_all(tokenizer)
     with multiprocessing.get_context(method).Pool(1) as pool:
-        assert pool.apply_async(encode_all, [tokenizer]).get(60) == expected
+        assert (
+            pool.apply_async(tokenmill.Tokenizer.encode_batch, [tokenizer, TEXTS]).get(60).ids.tobytes()
+            == expected
+        )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")

@@ -8,10 +8,13 @@ from cython.cimports.tokenmill.kernels.stage import (
     OPENS,
     PASSES,
     TEXT,
+    UNSAFE,
+    Divider,
     Origin,
     Passage,
     Seam,
     Span,
+    Stage,
     Verdict,
 )
 
@@ -25,15 +28,16 @@ class Chain:
 
     def __init__(self, sections: list[Section]) -> None:
         if sections:
-            self.first = start_kernel(sections[0])
-            self.rest = Chain(sections[1:])
+            self.link([start_kernel(section) for section in sections])
 
-    @staticmethod
-    def of(stages: list[object]) -> Chain:
-        chain = Chain([])
+    def link(self, stages: list[Stage]) -> Chain:
+        """Fill an empty chain."""
         if stages:
-            chain.first, chain.rest = stages[0], Chain.of(stages[1:])
-        return chain
+            self.first, self.rest = stages[0], Chain([]).link(stages[1:])
+            self.prefixes = self.rest.prefixes or self.first.tables.get("kernel") == "edges.Prefix"
+            # A divider's pieces have no flags, so a later prefix would take a resumed piece for a new one.
+            self.hides_resuming = self.rest.prefixes and isinstance(self.first, Divider)
+        return self
 
     def run(self, passage: cython.pointer[Passage]) -> cython.int:
         if self.first is not None:
@@ -45,7 +49,9 @@ class Chain:
         if self.first is None:
             return PASSES
         verdict = self.first.judge(seam)
-        return self.rest.judge(seam) if verdict == PASSES else verdict
+        if verdict != PASSES:
+            return verdict
+        return UNSAFE if self.hides_resuming else self.rest.judge(seam)
 
     def divides(self, left: str, right: str) -> bool:
         """Whether text may be cut between these two characters."""

@@ -55,7 +55,7 @@ class Scanner:
         # The last divider hands its pieces straight to the sink; spans for them would cost too much.
         if stages and isinstance(stages[len(stages) - 1], Divider):
             self.divider = stages.pop()
-        self.chain = Chain.of(stages)
+        self.chain = Chain([]).link(stages)
         matchers = [stage for stage in stages if isinstance(stage, AddedTokens)]
         self.raw_tokens, self.normalized_tokens = [*matchers, None, None][:2]
         self.tracking = tracking or any(section.get("needs_origins") for section in sections)

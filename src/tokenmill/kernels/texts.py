@@ -232,10 +232,12 @@ def trace_utf8(
     origins: cython.pointer[Origin],
 ) -> cython.void:
     """Give each byte that `write_utf8` wrote from `start` the units of the document that it came from."""
-    origin = Origin(start, start)
+    # Only the very start of a document is at 0, even when that start went by in another call.
+    shift: uint32_t = document.resumes
+    origin = Origin(start + shift, start + shift)
     for index in range(size):
         if document.width == UTF8 or text[index] & 0xC0 != 0x80:
             origin = Origin(origin.end, origin.end + 1)
             if unlikely(text[index] >= 0xF0):
-                origin.end += _is_surrogate(_unit_at(document, origin.start))
+                origin.end += _is_surrogate(_unit_at(document, origin.start - shift))
         origins[index] = origin
