@@ -14,5 +14,9 @@ def replacing(target: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(target)
+    except OSError as error:
+        if error.filename == str(scratch):
+            error.filename = str(target)
+        raise
     finally:
         scratch.unlink(missing_ok=True)

@@ -25,6 +25,11 @@ def test_an_input_is_not_overwritten(tmp_path, capsys):
     assert source.read_text() == "a"
 
 
+def test_an_error_names_the_output_and_not_its_scratch_file(tmp_path, capsys):
+    assert main(["chunk", __file__, "--output", str(tmp_path / "missing" / "out")]) == 1
+    assert f"{tmp_path / 'missing' / 'out'}: No such file" in capsys.readouterr().err
+
+
 def test_in_a_pipe():
     command = [sys.executable, "-m", "tokenmill", "chunk", "--max_tokens", "2", "--overlap", "1"]
     printed = subprocess.run(command, input=b"a b c", capture_output=True, check=True).stdout
