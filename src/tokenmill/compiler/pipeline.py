@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tokenmill.compiler.bpe import compile_bpe, is_regular
 from tokenmill.compiler.decoders import compile_decoder
 from tokenmill.compiler.pieces import compile_pieces
-from tokenmill.compiler.shortcuts import cache_point, keep_spaces, word_cuts
+from tokenmill.compiler.shortcuts import cache_point, keep_spaces, leave_marks, word_cuts
 from tokenmill.compiler.stages import compile_front, compile_steps
 from tokenmill.compiler.steps import BYTE_MAP, Step, is_split, lower
 from tokenmill.compiler.template import wrapping
@@ -79,9 +79,11 @@ def compile_encoder(spec: Spec, *, literal: bool, hiding: bool) -> Image:
         late += word_cuts(spec.model, view.respelling)
     point = len(late) if literal else cache_point(late)
     image = as_stages("front", compile_front(spec.added_tokens, early, late[:point]))
-    image |= as_stages("back", compile_steps(late[point:]))
+    back, marking = leave_marks(late[point:]) if isinstance(spec.model, Unigram) else (late[point:], {})
+    image |= as_stages("back", compile_steps(back))
     if not literal or view != _model_view(spec, *lower(spec), literal=False)[1]:
         image["model"] = _compile_model(spec.model, _special_ids(spec) if hiding else frozenset(), view)
+        image["model"] |= marking
     return image
 
 

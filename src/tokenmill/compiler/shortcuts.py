@@ -8,6 +8,7 @@ from tokenmill.spec.base import Pattern
 from tokenmill.spec.models import BPE, FALLBACK_TOKENS
 from tokenmill.spec.normalizers import Prepend, Replace
 from tokenmill.spec.pre_tokenizers import BertPreTokenizer, Split, Whitespace, WhitespaceSplit
+from tokenmill.tables import Section
 from tokenmill.unicode import characters
 
 SPACE = Pattern(string=" ")
@@ -93,6 +94,16 @@ def word_cuts(model: BPE, respelling: dict[int, int]) -> list[Step]:
 def _without(group: int, codes: list[int]) -> str:
     exceptions = "".join(rf"\x{{{code:x}}}" for code in codes)
     return f"[{GROUPS[group]}&&[^{exceptions}]]" if codes else GROUPS[group]
+
+
+def leave_marks(steps: list[Step]) -> tuple[list[Step], Section]:
+    """Unigram can divide words before a mark as it reads them. Returns the other steps, and its tables."""
+    match steps:
+        case [*others, Split(Pattern(string=str(mark)), "MergedWithNext", invert=False)] if (
+            len(mark) == 1 and mark != "\ufffd"
+        ):
+            return others, {"mark": ord(mark)}
+    return steps, {}
 
 
 def cache_point(steps: list[Step]) -> int:

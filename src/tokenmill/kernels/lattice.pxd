@@ -15,6 +15,7 @@ cdef struct Edge:
 
 cdef class Lattice:
     cdef const uint64_t* nodes
+    cdef const double* scores
     cdef Buffer found
     cdef Buffer edges
     cdef uint64_t walks[BLOCK]

@@ -16,8 +16,9 @@ from cython.cimports.tokenmill.kernels.trie import BASE_SHIFT, LEAF, NO_VALUE, R
 class Lattice:
     """Serves one thread. A walk packs the slot that it will read next above the place where it started."""
 
-    def __init__(self, trie: object) -> None:
+    def __init__(self, trie: object, scores: object) -> None:
         self.nodes = cython.cast(cython.pointer[uint64_t], address_of(trie))
+        self.scores = cython.cast(cython.p_double, address_of(scores))
         self.found = Buffer()
         self.edges = Buffer()
 
@@ -72,6 +73,7 @@ class Lattice:
             self.counts[start], total = total, total + self.counts[start]
         for index in range(total):
             edge = found[index]
+            prefetch(self.scores + (edge.link >> LENGTH_BITS))
             edges[self.counts[edge.start]] = edge
             self.counts[edge.start] += 1
         return 0

@@ -39,13 +39,14 @@ class Unigram(Model):
     unknown: uint32_t
     stand_in: uint32_t  # The two tokens after the vocabulary's own.
     separator: uint32_t
+    mark: uint32_t  # A character before which a word divides, or no code point.
     symbols: Buffer
     stops: Buffer
     path: Buffer
 
     def __init__(self, tables: Section, locating: bool) -> None:
         super().__init__(tables, locating)
-        self.lattice = Lattice(tables["trie"])
+        self.lattice = Lattice(tables["trie"], tables["scores"])
         self.alphabet = cython.cast(cython.pointer[uint32_t], address_of(tables["alphabet"]))
         self.last_code = size_of(tables["alphabet"]) // 4 - 1
         self.scores = cython.cast(cython.p_double, address_of(tables["scores"]))
@@ -53,6 +54,7 @@ class Unigram(Model):
         self.unknown = tables["unknown"]
         self.stand_in = size_of(tables["scores"]) // 8 - 2
         self.separator = self.stand_in + 1
+        self.mark = tables.get("mark", NO_VALUE)
         self.symbols, self.stops, self.path = Buffer(), Buffer(), Buffer()
 
     @cython.cfunc
@@ -77,14 +79,18 @@ class Unigram(Model):
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def read(self, words: cython.pointer[cython.const[Passage]]) -> cython.Py_ssize_t:
-        """Fill `symbols` and `stops`, and return the number of symbols."""
+        """Fill `symbols` and `stops`, and return the number of symbols.
+
+        A separator inside a word, before a `mark`, is linked as the token after the one that ends words.
+        """
         most: cython.size_t = words.count + 1
         for index in range(words.count):
-            most += words.spans[index].end - words.spans[index].start
+            most += 2 * (words.spans[index].end - words.spans[index].start)
         symbols = cython.cast(cython.pointer[uint32_t], self.symbols.reserve(4 * most))
         stops = cython.cast(cython.pointer[Stop], self.stops.reserve(most * cython.sizeof(Stop)))
         text, alphabet = words.text, self.alphabet
         last_code: uint32_t = self.last_code
+        mark: uint32_t = self.mark
         opening: uint32_t = self.separator << LENGTH_BITS | 1
         size: cython.size_t = 0
         for index in range(words.count):
@@ -93,6 +99,10 @@ class Unigram(Model):
             stops[size] = Stop(0, opening, at)
             while at < end:
                 character = read_character(text + at, end - at)
+                if unlikely(character.code == mark) and at > words.spans[index].start:
+                    symbols[size] = SEPARATOR_SYMBOL
+                    size += 1
+                    stops[size] = Stop(0, opening + (1 << LENGTH_BITS), at)
                 symbols[size] = alphabet[min(character.code, last_code)]
                 if unlikely(character.code == REPLACEMENT) and character.size == 1:
                     symbols[size] = UNKNOWN_SYMBOL
@@ -183,12 +193,12 @@ class Unigram(Model):
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def add_known(self, start: cython.pointer[Stop], end: cython.pointer[Stop]) -> cython.int:
-        """Add the token that ends at a stop, unless it is the separator, with no branch on which it is."""
+        """Add the token that ends at a stop, unless it is a separator, with no branch on which it is."""
         token: uint32_t = end.link >> LENGTH_BITS
         if unlikely(self.locating or self.ids.size + 4 > self.ids.capacity):
-            return 0 if token == self.separator else self.add_token(token, start.offset, end.offset)
+            return 0 if token >= self.separator else self.add_token(token, start.offset, end.offset)
         cython.cast(cython.pointer[uint32_t], self.ids.data + self.ids.size)[0] = token
-        self.ids.size += 4 * (token != self.separator)
+        self.ids.size += 4 * (token < self.separator)
         return 0
 
     @cython.cfunc
