@@ -1,9 +1,13 @@
 """Seeded random chains of decoders, and their comparison with tokenizers."""
 
+import contextlib
 import json
 
+import pytest
 import tokenizers
 from toy import BYTE_LEVEL, added, from_document
+
+from tokenmill.errors import UnknownIdError
 
 PARTS = [*"ab  ▁▁Ġ.'|Ã©ä¸Ń的", "##", "</w>", "<pad>", "n't", "do not", "'s", "long" * 9]
 BYTE_TOKENS = [f"<0x{digits}>" for digits in ["20", "41", "C3", "a9", "E4", "B8", "AD", "80", "+A", "4G"]]
@@ -68,3 +72,19 @@ def check_decoders(rng):
             assert "".join(streamed(ours, ids, skip_special_tokens=skip)) == expected
             if "\ufffd" not in expected:
                 assert ours.decode_bytes(ids, skip_special_tokens=skip) == expected.encode()
+    return True
+
+
+def check_wild_ids(rng):
+    """tokenizers leaves out the ids that it does not know."""
+    document = random_document(rng)
+    ours, reference = from_document(document), tokenizers.Tokenizer.from_str(json.dumps(document))
+    wild = [ours.vocab_size, -1, 2**31, 2**32, 2**63, -(2**63), 2**64, 10**5000]
+    for _ in range(40):
+        ids = rng.choices([*range(ours.vocab_size), rng.choice(wild)], k=rng.choice([1, 8, 600]))
+        known = [id for id in ids if 0 <= id < ours.vocab_size]
+        expected = reference.decode(known, skip_special_tokens=False)
+        assert ours._decoder.decode(ids, False, skip_unknown=True) == expected
+        with pytest.raises(UnknownIdError) if known != ids else contextlib.nullcontext():
+            assert ours.decode(ids) == expected
+    return True

@@ -8,8 +8,11 @@ import msgspec
 import tokenizers
 
 from tokenmill.compiler.normalizers import compile_normalizers
+from tokenmill.compiler.splits import compile_splits
 from tokenmill.kernels.chain import Chain
+from tokenmill.spec.base import Pattern
 from tokenmill.spec.normalizers import Normalizer
+from tokenmill.spec.pre_tokenizers import Split
 
 LETTERS = [
     "aeoAEZ  .<=",
@@ -81,8 +84,12 @@ def random_normalizer(rng, letters):
     return {"type": rng.choice(SIMPLE)}
 
 
+def sections_of(steps):
+    return compile_normalizers(msgspec.json.decode(json.dumps(steps), type=list[Normalizer]))
+
+
 def chain_of(steps):
-    return Chain(compile_normalizers(msgspec.json.decode(json.dumps(steps), type=list[Normalizer])))
+    return Chain(sections_of(steps))
 
 
 def reference_of(steps):
@@ -115,19 +122,50 @@ def check_normalizers(rng):
     chain, reference = chain_of(steps), reference_of(steps)
     for _ in range(150):
         check_text(chain, reference, random_text(rng, letters))
+    check_text(chain, reference, random_text(rng, letters, 1500))
     check_seams(rng, steps, letters)
+    return True
+
+
+def check_damaged_map(rng):
+    """Returns whether tokenizers had an answer for every text."""
+    letters = random_letters(rng)
+    charsmap = bytearray(random_charsmap(rng, letters))
+    used = [place for place, byte in enumerate(charsmap) if byte]
+    for _ in range(rng.randint(1, 4)):
+        charsmap[(rng.choice(used) + rng.randrange(2)) % len(charsmap)] ^= 1 << rng.randrange(8)
+    steps = [precompiled(charsmap[: rng.choice([None] * 9 + [rng.randrange(len(charsmap))])])]
+    chain, texts = chain_of(steps), [random_text(rng, letters) for _ in range(50)]
+    results = [normalize(chain, text)[0] for text in texts]
+    try:
+        expected = list(map(reference_of(steps).normalizer.normalize_str, texts))
+    except BaseException as error:
+        if type(error).__name__ not in ("Exception", "PanicException"):
+            raise
+        return False
+    assert results == expected
+    return True
+
+
+def check_invalid_bytes(rng):
+    """There is no reference: a byte that no character holds must survive, each with an origin."""
+    letters = random_letters(rng)
+    steps = [random_normalizer(rng, letters) for _ in range(rng.randint(1, 3))]
+    chain = chain_of([step for step in steps if step["type"] != "ByteLevel"])
+    for _ in range(100):
+        data = random_text(rng, letters).encode()
+        text = bytes(rng.choice([byte] * 20 + [0xFF, rng.randrange(256)]) for byte in data)
+        pieces = chain.apply(text)
+        assert sum(piece.count(0xFF) for piece, _ in pieces) == text.count(0xFF)
+        assert all(start < end <= len(text) for _, origins in pieces for start, end in origins)
+    return True
 
 
 def check_seams(rng, steps, letters):
     """Where a split after the normalizers is said to divide, the two sides must normalize alone."""
-    from tokenmill.compiler.splits import compile_splits
-    from tokenmill.spec.base import Pattern
-    from tokenmill.spec.pre_tokenizers import Split
-
     steps = [step for step in steps if step["type"] not in ("Prepend", "Strip")]
     marked = "".join(f"\\x{{{ord(letter):x}}}" for letter in rng.sample(letters + "ĠÃ", 5))
-    sections = compile_normalizers(msgspec.json.decode(json.dumps(steps), type=list[Normalizer]))
-    chain = Chain(sections + compile_splits([Split(Pattern(regex=f"[{marked}]"), "Isolated")]))
+    chain = Chain(sections_of(steps) + compile_splits([Split(Pattern(regex=f"[{marked}]"), "Isolated")]))
 
     def pieces(text):
         return [piece for piece, _ in chain.apply(text.encode())]

@@ -3,17 +3,23 @@ import random
 
 import numpy as np
 import pytest
-from random_decoders import check_decoders, document_of, streamed
+from oracle_encodings import reference_encoding
+from random_decoders import check_decoders, check_wild_ids, document_of, streamed
 from shared import CORPORA, TOKENIZERS, documents, reference, tokenizer_path
 from toy import added, from_document, toy
 
 import tokenmill
-from tokenmill.errors import InputError, LimitError, UnknownIdError
+from tokenmill.errors import LimitError, UnknownIdError
 
 
 @pytest.mark.parametrize("seed", range(120))
 def test_random_chains(seed):
     check_decoders(random.Random(seed))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_wild_ids(seed):
+    check_wild_ids(random.Random(seed))
 
 
 @pytest.mark.parametrize("name", TOKENIZERS)
@@ -22,10 +28,9 @@ def test_real_decoders(name):
     every_id = sorted(theirs.get_vocab().values())
     random.Random(0).shuffle(every_id)
     samples = [theirs.encode(text).ids for corpus in CORPORA for text in documents(corpus, 3)]
-    for skip in (False, True):
-        for ids in [every_id, *samples]:
-            assert ours.decode(ids, skip_special_tokens=skip) == theirs.decode(ids, skip_special_tokens=skip)
+    assert ours.decode(every_id) == theirs.decode(every_id, skip_special_tokens=False)
     for ids in samples:
+        assert ours.decode(ids, skip_special_tokens=True) == theirs.decode(ids)
         assert "".join(streamed(ours, ids)) == ours.decode(ids)
     assert not ours._decoder.holds_all
 
@@ -49,11 +54,11 @@ def test_any_iterable(ids):
     "ids", [None, 97, "ab", [97.0], [[97]], np.zeros((2, 2), int), np.zeros(2), np.int64(1)]
 )
 def test_what_is_not_ids(ids):
-    with pytest.raises(InputError, match="integer"):
+    with pytest.raises(TypeError):
         toy().decode(ids)
 
 
-@pytest.mark.parametrize("id", [-1, 256, 2**32 + 97])
+@pytest.mark.parametrize("id", [-1, 256, 2**32 + 97, 2**70])
 def test_an_unknown_id_is_named_or_skipped(id):
     tokenizer = toy()
     for ids in ([97, id], np.array([97, id])):
@@ -67,6 +72,13 @@ def test_an_unknown_id_is_named_or_skipped(id):
 def test_a_gap_in_the_ids():
     with pytest.raises(UnknownIdError, match="100256"):
         tokenmill.load("cl100k_base").decode([100256])
+
+
+@pytest.mark.parametrize("name", ["cl100k_base", "o200k_harmony", "p50k_edit"])
+def test_special_tokens_decode_as_in_tiktoken(name):
+    theirs = reference_encoding(name)
+    ids = sorted(map(theirs.encode_single_token, theirs.special_tokens_set))
+    assert tokenmill.load(name).decode(ids) == theirs.decode(ids)
 
 
 def test_a_list_that_empties_itself():

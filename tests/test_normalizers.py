@@ -6,6 +6,7 @@ from random_normalizers import (
     SIMPLE,
     build_charsmap,
     chain_of,
+    check_invalid_bytes,
     check_normalizers,
     check_text,
     normalize,
@@ -13,8 +14,11 @@ from random_normalizers import (
     random_letters,
     random_text,
     reference_of,
+    sections_of,
 )
-from shared import CORPORA, documents, tokenizer_path
+from shared import CORPORA, documents
+from shared import reference as real_reference
+from tokenizers.normalizers import NFD
 
 from tokenmill import InputError, LimitError
 from tokenmill.compiler.normalizers import compile_normalizers, compile_prefix
@@ -28,7 +32,8 @@ STEPS = [*({"type": name} for name in SIMPLE if name != "ByteLevel"), BERT]
 
 
 def real_steps(name):
-    return [json.loads(tokenizer_path(name).read_bytes())["normalizer"]]
+    step = json.loads(real_reference(name).normalizer.__getstate__())
+    return step.get("normalizers", [step])
 
 
 def assert_same_text(steps, texts):
@@ -54,8 +59,6 @@ def test_every_code_point_with_a_real_map():
 
 
 def test_every_mark_sorts_and_every_pair_composes():
-    from tokenizers.normalizers import NFD
-
     decomposed = NFD().normalize_str(EVERY_CHARACTER[:0x1F000])
     marks = "".join(f"a\u0345{character}\u0323\u0334" for character in EVERY_CHARACTER[0x300:0x1F000])
     assert_same_text([{"type": "NFC"}], in_parts(decomposed + marks))
@@ -98,13 +101,9 @@ def test_real_normalizers(name):
 
 
 @pytest.mark.parametrize("name", ["bert-uncased", "xlm-roberta", "qwen3"])
-@pytest.mark.parametrize("letter", "aя的かक한ع")
-def test_words_of_every_script_end_at_a_seam(name, letter):
-    import msgspec
-
-    steps = msgspec.json.decode(json.dumps(real_steps(name)), type=list[normalizers.Normalizer])
-    chain = Chain(compile_normalizers(steps) + compile_splits([pre_tokenizers.WhitespaceSplit()]))
-    assert chain.divides(letter, " ")
+def test_words_of_every_script_end_at_a_seam(name):
+    chain = Chain(sections_of(real_steps(name)) + compile_splits([pre_tokenizers.WhitespaceSplit()]))
+    assert all(chain.divides(letter, " ") for letter in "aя的かक한ع")
 
 
 @pytest.mark.parametrize(
@@ -113,6 +112,11 @@ def test_words_of_every_script_end_at_a_seam(name, letter):
 def test_invalid_bytes_pass_through(step):
     text = b"\xff1\xc3 \x80\xed\xa0\x80\xf0\x9f\x98"
     assert [piece for piece, _ in chain_of([step]).apply(text)] == [text]
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_random_invalid_bytes(seed):
+    check_invalid_bytes(random.Random(seed))
 
 
 def test_the_byte_map_spells_invalid_bytes():

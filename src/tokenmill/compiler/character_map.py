@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +25,9 @@ REPLACEMENT_CHARACTER = 0xFFFD
 RULE = np.dtype([("offset", "u4"), ("size", "u1"), ("flags", "u1"), ("traits", "u2")])
 TEXT_PADDING = bytes(64)
 # Each range of first bytes costs a comparison in every block, and each byte let in costs needless lookups.
-MOST_RANGES = 5
+MOST_RANGES = 6
 ASCII_END = 0x80
+LANES = 16
 
 
 def codes_of(text: str) -> Integers:
@@ -131,7 +133,13 @@ class Rules:
 
     def section(self, kernel: str = "mapper.Mapper") -> Section:
         active = np.flatnonzero(self.flags & (MAPPED | CONTEXTUAL))
-        return self.table() | {"kernel": kernel, "ranges": _ranges(_first_bytes(active))}
+        lows, highs = np.array(_ranges(_first_bytes(active)), np.int64).reshape(-1, 2).T
+        shifts = np.iinfo(np.int8).max - highs
+        return self.table() | {
+            "kernel": kernel,
+            "ranges": np.column_stack([shifts, lows + shifts - 1]).astype(np.uint8).repeat(LANES),
+            "ascii_ranges": int((lows < ASCII_END).sum()),
+        }
 
 
 def _first_bytes(codes: Integers) -> list[int]:
@@ -140,9 +148,12 @@ def _first_bytes(codes: Integers) -> list[int]:
     return np.flatnonzero(np.bincount(first)).tolist()
 
 
-def _ranges(values: list[int]) -> bytes:
-    """The lowest and highest byte of a few ranges that cover the values, with the widest gaps left out."""
-    gaps = [(after - before, before, after) for before, after in zip(values, values[1:], strict=False)]
+def _ranges(values: list[int]) -> list[int]:
+    """The lowest and highest byte of a few ranges that cover the values, with the widest gaps left out.
+
+    No range spans the continuation bytes.
+    """
+    gaps = [(after - before, before, after) for before, after in pairwise(values)]
     gaps.sort(key=lambda gap: (gap[1] < ASCII_END <= gap[2], gap[0]), reverse=True)
     edges = [edge for width, *ends in gaps[: MOST_RANGES - 1] if width > 1 for edge in ends]
-    return bytes(sorted([*values[:1], *edges, *values[-1:]]))
+    return sorted([*values[:1], *edges, *values[-1:]])

@@ -1,7 +1,7 @@
 """A spec's decoder to the tables of `kernels/decoder.py`.
 
-Steps that take a token at a time run here, over the whole vocabulary. The kernel does what usually follows: byte
-fallback, joining, and stripping the start. Any other steps are left for `decoding/steps.py`.
+Steps that take a token at a time run here, over the whole vocabulary. The kernel does what usually follows:
+byte fallback, joining, and stripping the start. Any other steps are left for `decoding/steps.py`.
 """
 
 from typing import NamedTuple
@@ -128,7 +128,7 @@ def _tokens(spec: Spec, byte_level: bool) -> tuple[list[str], bytearray]:
 
 
 def _added_spellings(spec: Spec) -> dict[int, str]:
-    """Added tokens decode as the text that they match, which may have been normalized."""
+    """Added tokens decode as the text that they match, perhaps normalized. The first with an id wins."""
     normalizes = any(token.normalized for token in spec.added_tokens)
     chain = Chain(compile_steps(steps_of(spec.normalizer)) if normalizes else [])
 
@@ -137,7 +137,7 @@ def _added_spellings(spec: Spec) -> dict[int, str]:
             return token.content
         return b"".join(piece for piece, _ in chain.apply(token.content.encode())).decode()
 
-    return {token.id: spelling(token) for token in spec.added_tokens}
+    return {token.id: spelling(token) for token in reversed(spec.added_tokens)}
 
 
 def _spelled_ids(spec: Spec) -> set[int]:

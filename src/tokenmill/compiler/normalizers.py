@@ -57,7 +57,7 @@ def compile_normalizers(steps: list[Normalizer]) -> list[Section]:
 def compile_prefix(
     text: str, *, unless_present: bool, only_first: bool, after_split: bool = False
 ) -> Section:
-    """Put `text` before each piece. With `unless_present`, it must be one character, or a seam could split it."""
+    """Put `text` before each piece. With `unless_present` it is one character, which no seam can split."""
     return {
         "kernel": "edges.Prefix",
         "prefix": text.encode(),

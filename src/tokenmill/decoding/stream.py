@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 class DecodeStream:
     """Gives text as soon as no later id can change it. The pieces join to what `decode` gives."""
 
+    _previous: int
+
     def __init__(self, decoder: Decoder, skip_special_tokens: bool, skip_unknown: bool) -> None:
         self._decoder = decoder
         self._skipping = skip_special_tokens, skip_unknown

@@ -1,7 +1,7 @@
 """Ids back to text.
 
-The compiler has worked out the bytes of every token, in each place where they differ. They lie end to end in one
-blob: token `i` runs from entry `i` to entry `i + 1`, less the entries' low bits, which hold its kind.
+The compiler has worked out the bytes of every token, in each place where they differ. They lie end to end
+in one blob: token `i` runs from entry `i` to entry `i + 1`, less their low bits, which hold its kind.
 """
 
 import cython
@@ -13,15 +13,15 @@ from cython.cimports.cpython.buffer import (
 )
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.cpython.list import PyList_GET_ITEM
-from cython.cimports.cpython.long import PyLong_AsLongLongAndOverflow
+from cython.cimports.cpython.number import PyNumber_Index
 from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcmp, memcpy
 from cython.cimports.tokenmill.kernels.memory import Buffer, address_of, size_of
-from cython.cimports.tokenmill.kernels.native import load16, load32, load64, unlikely
+from cython.cimports.tokenmill.kernels.native import load16, load32, load64, prefetch, unlikely
 from cython.cimports.tokenmill.kernels.utf8 import REPLACEMENT, read_character, write_character
 
-from tokenmill.errors import InputError, UnknownIdError
+from tokenmill.errors import UnknownIdError
 from tokenmill.tables import Section
 
 TYPE_CHECKING = False
@@ -63,18 +63,16 @@ class Decoder:
         self.holds_all = size_of(tables["steps"]) > 0
         self.stripped, self.strip_count = bytes(tables["stripped"]), tables["strip_count"]
 
-    def decode(self, ids: object, skip_special_tokens: cython.bint, skip_unknown: cython.bint = False) -> str:
+    def decode(self, ids: "Any", skip_special_tokens: cython.bint, skip_unknown: cython.bint = False) -> str:
         if self.holds_all and not self.joins:
-            kept = [
-                kept for id in _iterate(ids) for kept in self.select(id, skip_special_tokens, skip_unknown)
-            ]
+            kept = [kept for id in ids for kept in self.select(id, skip_special_tokens, skip_unknown)]
             return self.interpret([self.piece(id, 0)[0].decode() for id in kept])
         spool = _spool(self, ids, _skipped(skip_special_tokens, skip_unknown), True)
         text = PyUnicode_DecodeUTF8(spool.start(), spool.size(), "replace")
         return self.interpret([text]) if self.holds_all else text
 
     def decode_bytes(
-        self, ids: object, skip_special_tokens: cython.bint, skip_unknown: cython.bint = False
+        self, ids: "Any", skip_special_tokens: cython.bint, skip_unknown: cython.bint = False
     ) -> bytes:
         """Bytes that are not UTF-8 stay as they are, unless steps that need text follow."""
         if self.holds_all:
@@ -91,8 +89,8 @@ class Decoder:
         self, id: object, skip_special_tokens: cython.bint, skip_unknown: cython.bint
     ) -> tuple[int, ...]:
         """The id as an int, or nothing if it is skipped."""
-        number = _number(id, skip_unknown)
-        kind = self.entries[0][min(cython.cast(uint64_t, number), self.count)]
+        number = PyNumber_Index(id)
+        kind = self.entries[0][number if 0 <= number < self.count else self.count]
         if kind & _skipped(skip_special_tokens, skip_unknown):
             return ()
         if kind & ABSENT:
@@ -149,16 +147,23 @@ class Spool:
     def add_list(self, ids: list) -> cython.int:  # type: ignore[type-arg]
         """Converting an item can run code that changes the list, so its length is read each time."""
         chunk = cython.declare(int64_t[CHUNK])
-        index: cython.Py_ssize_t = 0
-        lenient: cython.bint = self.skipped & ABSENT
+        done: cython.Py_ssize_t = 0
         self.text.reserve(len(ids) * USUAL_TOKEN_BYTES + SHORT_COPY)
-        while index < len(ids):
-            count: cython.size_t = 0
-            while count < CHUNK and index < len(ids):
-                chunk[count] = _number(cython.cast(object, PyList_GET_ITEM(ids, index)), lenient)
-                count += 1
-                index += 1
+        while done < len(ids):
+            count: cython.Py_ssize_t = 0
+            for index in range(done, min(len(ids), done + CHUNK)):
+                prefetch(PyList_GET_ITEM(ids, index))
+            try:
+                while count < CHUNK and done + count < len(ids):
+                    number: cython.Py_ssize_t = cython.cast(object, PyList_GET_ITEM(ids, done + count))
+                    chunk[count] = number
+                    count += 1
+            except OverflowError:
+                if not self.skipped & ABSENT:
+                    raise _unknown(PyNumber_Index(next(iter(ids[done + count :]), -1))) from None
+                done += 1
             self.add(chunk, count)
+            done += count
         return 0
 
     @cython.cfunc
@@ -187,6 +192,11 @@ class Spool:
 
     @cython.cfunc
     def add(self, ids: cython.pointer[int64_t], count: cython.size_t) -> cython.int:
+        entries, known = self.decoder.entries[0], self.decoder.count
+        for ahead in range(count):
+            prefetch(
+                self.decoder.blobs[0] + (entries[min(cython.cast(uint64_t, ids[ahead]), known)] >> KIND_BITS)
+            )
         index: cython.size_t = 0
         while index < count:
             if self.written and not self.run and not self.decoder.collapses:
@@ -283,7 +293,7 @@ def _spool(decoder: Decoder, ids: "Any", skipped: uint32_t, mending: cython.bint
     if type(ids) is list:
         spool.add_list(ids)
     elif not spool.add_array(ids):
-        spool.add_list(list(_iterate(ids)))
+        spool.add_list(list(ids))
     spool.finish()
     return spool
 
@@ -324,27 +334,6 @@ def _item(view: cython.pointer[Py_buffer], index: cython.Py_ssize_t) -> int64_t:
     return (bits ^ sign) - sign
 
 
-@cython.cfunc
-@cython.inline
-@cython.exceptval(-1, check=True)
-def _number(id: "Any", lenient: cython.bint) -> int64_t:
-    if type(id) is int:
-        overflow: cython.int = 0
-        number = PyLong_AsLongLongAndOverflow(id, cython.address(overflow))
-        if overflow and not lenient:
-            raise UnknownIdError("an id of more than 63 bits belongs to no token")
-        return number
-    if not hasattr(id, "__index__") or getattr(id, "ndim", 0):
-        raise InputError(f"an id must be an integer, not {type(id).__name__}")
-    return _number(int(id.__index__()), lenient)
-
-
-def _iterate(ids: "Any") -> "Any":
-    try:
-        return iter(ids)
-    except (TypeError, NotImplementedError):
-        raise InputError(f"ids must be a sequence of integers, not {type(ids).__name__}") from None
-
-
-def _unknown(id: int) -> UnknownIdError:
-    return UnknownIdError(f"the id {id} belongs to no token; check that this tokenizer made the ids")
+def _unknown(id: "Any") -> UnknownIdError:
+    name = f"the id {id}" if abs(id) < 2**128 else "an id of over 128 bits"
+    return UnknownIdError(f"{name} belongs to no token; check that this tokenizer made the ids")

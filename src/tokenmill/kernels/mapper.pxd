@@ -1,4 +1,4 @@
-from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from tokenmill.kernels.stage cimport Passage, Rewriter, Span
 from tokenmill.kernels.utf8 cimport REPLACEMENT, Character, read_character
@@ -14,6 +14,9 @@ cpdef enum:
     LONGEST_REPLACEMENT = 255
     STRAY = 0xD800  # Stands for a byte that starts no valid character.
 
+cdef enum:
+    STRETCH = 1024  # Bytes that are marked at once.
+
 cdef struct Rule:
     uint32_t offset
     uint8_t size
@@ -25,20 +28,26 @@ cdef struct Table:
     const Rule* rules
     const uint8_t* texts
 
+cdef struct Range:  # Of bytes, once for each lane. Shifted to the top of the signed bytes, it takes one comparison.
+    uint8_t shift[16]
+    int8_t below[16]
+
 cdef struct Cluster:
     size_t start
     size_t end
 
 cdef class Mapper(Rewriter):
     cdef Table table
-    cdef const uint8_t* ranges
+    cdef const Range* ranges
     cdef size_t range_count
-    cdef bint ignores_ascii
+    cdef size_t ascii_range_count
+    cdef uint8_t always_copies
     cdef size_t first_change
     cdef size_t done
+    cdef uint32_t marked[STRETCH]
     cdef Cluster cluster_at(self, const uint8_t* text, const Span* span, size_t position) noexcept nogil
     cdef int settle(self, const Passage* passage, Cluster cluster) except -1 nogil
-    cdef size_t rewrite_block(self, const Passage* passage, const Span* span, size_t block, uint64_t marks) except 0 nogil
+    cdef size_t apply(self, const Passage* passage, const Span* span, size_t index, size_t count) except 0 nogil
     cdef int move_to(self, const Passage* passage, size_t position) except -1 nogil
     cdef int track(self, const Passage* passage, size_t start, size_t source, size_t size) except -1 nogil
 

@@ -9,7 +9,7 @@ import cython
 from cython.cimports.libc.stdint import int8_t, uint8_t, uint16_t, uint64_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenmill.kernels.memory import address_of, size_of
-from cython.cimports.tokenmill.kernels.native import load64, trailing_zeros
+from cython.cimports.tokenmill.kernels.native import count_ones, load64, trailing_zeros, unlikely
 from cython.cimports.tokenmill.kernels.stage import (
     LARGEST_PASSAGE,
     PASSES,
@@ -27,7 +27,9 @@ from tokenmill.errors import LimitError
 from tokenmill.tables import Section
 
 BLOCK = cython.declare(cython.const[cython.size_t], 64)
-SHORT_COPY = cython.declare(cython.const[cython.size_t], 32)
+FIRST_IDEOGRAPH = cython.declare(cython.const[cython.uint], 0x4E00)
+KEPT_COPY = cython.declare(cython.const[cython.size_t], 32)
+RULE_COPY = cython.declare(cython.const[cython.size_t], 16)
 LOW_BITS = cython.declare(cython.const[uint64_t], 0x0101010101010101)
 # Multiplying by this gathers the low bit of each byte in the top byte.
 GATHER = cython.declare(cython.const[uint64_t], 0x0102040810204080)
@@ -35,14 +37,19 @@ GATHER = cython.declare(cython.const[uint64_t], 0x0102040810204080)
 
 @cython.cclass
 class Mapper(Rewriter):
-    """While a span is rewritten, the text before `done` has been written."""
+    """While a span is rewritten, the text before `done` has been written.
+
+    If ideographs change, Japanese changes at random. Applying the empty rules of the characters that stay then
+    costs less than branching around them, so the mapper `always_copies`.
+    """
 
     def __init__(self, tables: Section) -> None:
         super().__init__(tables)
         self.table = read_table(tables)
-        self.ranges = cython.cast(cython.pointer[uint8_t], address_of(tables["ranges"]))
-        self.range_count = size_of(tables["ranges"]) // 2
-        self.ignores_ascii = self.range_count == 0 or self.ranges[0] >= 0x80
+        self.ranges = cython.cast(cython.pointer[Range], address_of(tables["ranges"]))
+        self.range_count = size_of(tables["ranges"]) // cython.sizeof(Range)
+        self.ascii_range_count = tables["ascii_ranges"]
+        self.always_copies = rule_of(cython.address(self.table), FIRST_IDEOGRAPH).flags & MAPPED
 
     def cluster_at(
         self,
@@ -81,50 +88,53 @@ class Mapper(Rewriter):
         self, passage: cython.pointer[cython.const[Passage]], span: cython.pointer[cython.const[Span]]
     ) -> cython.int:
         self.done = span.start
-        block: cython.size_t = max(self.done, self.first_change)
-        while block < span.end:
-            marks = _mark(self, passage.text + block, span.end - block)
-            block = self.rewrite_block(passage, span, block, marks) if marks else block + BLOCK
+        start: cython.size_t = max(self.done, self.first_change)
+        while start < span.end:
+            count = _mark(self, passage.text, start, span.end)
+            index: cython.size_t = 0
+            while index < count:
+                index = self.apply(passage, span, index, count)
             if self.text.size > LARGEST_PASSAGE:
                 raise LimitError("normalizing makes an undividable run longer than 2 GiB; divide the text")
+            start = max(start + STRETCH, self.done)
         return self.move_to(passage, span.end)
 
-    def rewrite_block(
+    def apply(
         self,
         passage: cython.pointer[cython.const[Passage]],
         span: cython.pointer[cython.const[Span]],
-        block: cython.size_t,
-        marks: uint64_t,
+        index: cython.size_t,
+        count: cython.size_t,
     ) -> cython.size_t:
-        """Apply the rules of the marked characters, as far as the first cluster. Returns where to go on."""
-        table, text, done, end = self.table, passage.text, self.done, span.end
-        room = self.text.size + (block + BLOCK - done) + BLOCK * LONGEST_REPLACEMENT
-        if room > self.text.capacity:
-            self.text.reserve(room)
-        out = self.text.data + self.text.size
-        cluster = Cluster(0, 0)
-        while marks:
-            position = block + trailing_zeros(marks)
-            marks &= marks - 1
+        """Apply the rules of the marked characters, as far as the first cluster. Returns the next index."""
+        table, text, done, end, tracked = self.table, passage.text, self.done, span.end, passage.origins
+        room = self.text.size + (self.marked[count - 1] - done) + (count - index) * LONGEST_REPLACEMENT
+        out = cython.cast(cython.pointer[uint8_t], self.text.reserve(room)) + self.text.size
+        cluster, always_copies = Cluster(0, 0), self.always_copies
+        while index < count:
+            position = self.marked[index]
+            index += 1
             character = character_at(text, position, end)
-            rule = rule_of(cython.address(table), character.code)
-            if rule.flags & CONTEXTUAL:
+            rule = rule_of(cython.address(table), character.code)[0]
+            if unlikely(rule.flags & CONTEXTUAL):
                 cluster = self.cluster_at(text, span, position)
                 if cluster.end:
                     break
-            if rule.flags & MAPPED:
-                out = _copy(out, text + done, position - done)
-                out = _copy(out, table.texts + rule.offset, rule.size)
-                if passage.origins:
-                    self.track(passage, done, position, rule.size)
-                done = position + character.size
+            if not (rule.flags | always_copies) & MAPPED:
+                continue
+            out = _copy(out, text + done, position - done, KEPT_COPY)
+            out = _copy(out, table.texts + rule.offset, rule.size, RULE_COPY)
+            if unlikely(tracked != cython.NULL):
+                self.track(passage, done, position, rule.size)
+            done = position + character.size * (rule.flags & MAPPED)
         self.text.size, self.done = out - self.text.data, done
-        if not cluster.end:
-            return block + BLOCK
-        self.move_to(passage, cluster.start)
-        self.settle(passage, cluster)
-        self.done = cluster.end
-        return cluster.end
+        if cluster.end:
+            self.move_to(passage, cluster.start)
+            self.settle(passage, cluster)
+            self.done = cluster.end
+        while index < count and self.marked[index] < cluster.end:
+            index += 1
+        return index
 
     def move_to(self, passage: cython.pointer[cython.const[Passage]], position: cython.size_t) -> cython.int:
         """Make the output end at `position`: copy up to it, or take back what the table wrote after it."""
@@ -172,40 +182,62 @@ def _find_change(
 ) -> cython.size_t:
     """Where the first character with work to do starts, or the span's end."""
     table, end = mapper.table, span.end
-    block: cython.size_t = span.start
-    while block < end:
-        marks = _mark(mapper, text + block, end - block)
-        while marks:
-            position = block + trailing_zeros(marks)
-            marks &= marks - 1
+    start: cython.size_t = span.start
+    while start < end:
+        for index in range(_mark(mapper, text, start, end)):
+            position = mapper.marked[index]
             flags = rule_of(cython.address(table), character_at(text, position, end).code).flags
-            if flags & MAPPED or (flags & CONTEXTUAL and mapper.cluster_at(text, span, position).end):
+            if unlikely(flags & (MAPPED | CONTEXTUAL)) and (
+                flags & MAPPED or mapper.cluster_at(text, span, position).end
+            ):
                 return position
-        block += BLOCK
+        start += STRETCH
     return end
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _mark(
+    mapper: Mapper, text: cython.pointer[cython.const[uint8_t]], start: cython.size_t, end: cython.size_t
+) -> cython.size_t:
+    """List in `marked` the positions worth a lookup in one stretch, and return how many."""
+    count: cython.size_t = 0
+    end = min(end, start + STRETCH)
+    while start < end:
+        marks = _mark_block(mapper, text + start, end - start)
+        out = mapper.marked + count
+        count += count_ones(marks)
+        while marks:  # Eight at a time, so that this branch is seldom a surprise.
+            for index in range(8):
+                out[index] = start + trailing_zeros(marks | cython.cast(uint64_t, 1) << 63)
+                marks &= marks - 1
+            out += 8
+        start += BLOCK
+    return count
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _mark(mapper: Mapper, text: cython.pointer[cython.const[uint8_t]], size: cython.size_t) -> uint64_t:
+def _mark_block(mapper: Mapper, text: cython.pointer[cython.const[uint8_t]], size: cython.size_t) -> uint64_t:
     """A bit for each byte of a block that lies in one of the ranges. These loops vectorize."""
     seen: uint64_t = 0
-    if mapper.ignores_ascii:
-        for word in range(8):
-            seen |= load64(text + 8 * word)
-        if not seen >> 7 & LOW_BITS:
-            return 0
+    for word in range(8):
+        seen |= load64(text + 8 * word)
+    count = mapper.range_count if seen >> 7 & LOW_BITS else mapper.ascii_range_count
+    if count == 0:
+        return 0
     hits = cython.declare(uint8_t[64])
     for index in range(64):
         hits[index] = 0
-    for number in range(mapper.range_count):
-        # Moved to the top of the signed bytes, a range takes one comparison.
-        shift: uint8_t = 127 - mapper.ranges[2 * number + 1]
-        below: int8_t = mapper.ranges[2 * number] + shift - 1
-        for index in range(64):
-            hits[index] |= 0xFF if cython.cast(int8_t, text[index] + shift) > below else 0
+    for number in range(count):
+        bounds = mapper.ranges + number
+        for start in range(0, 64, 16):
+            for lane in range(16):
+                moved: int8_t = text[start + lane] + bounds.shift[lane]
+                hits[start + lane] |= 0xFF if moved > bounds.below[lane] else 0
     marks: uint64_t = 0
     for word in range(8):
         marks |= (load64(hits + 8 * word) & LOW_BITS) * GATHER >> 56 << 8 * word
@@ -217,10 +249,13 @@ def _mark(mapper: Mapper, text: cython.pointer[cython.const[uint8_t]], size: cyt
 @cython.nogil
 @cython.exceptval(check=False)
 def _copy(
-    out: cython.pointer[uint8_t], source: cython.pointer[cython.const[uint8_t]], size: cython.size_t
+    out: cython.pointer[uint8_t],
+    source: cython.pointer[cython.const[uint8_t]],
+    size: cython.size_t,
+    usual: cython.size_t,
 ) -> cython.pointer[uint8_t]:
-    """Both sides are padded."""
-    memcpy(out, source, SHORT_COPY)
-    if size > SHORT_COPY:
+    """Both sides are padded, so a constant size serves most copies."""
+    memcpy(out, source, usual)
+    if size > usual:
         memcpy(out, source, size)
     return out + size

@@ -78,7 +78,7 @@ class Precompiled(Mapper):
         span: cython.pointer[cython.const[Span]],
         position: cython.size_t,
     ) -> cython.bint:
-        """Whether one grapheme runs through a position. Flags are left out: no key could reach their marks."""
+        """Whether one grapheme runs through a position. Flags are too long for their pairing to matter."""
         previous = character_before(text, span.start, position)
         left, right = self.traits(previous.code), self.traits(character_at(text, position, span.end).code)
         if (left | right) & BREAKING:
