@@ -18,6 +18,7 @@ from tokenmill.cli.terminal import note
 COMMANDS = {
     "count": "count the tokens in files, folders or standard input",
     "encode": "print the token ids of text",
+    "decode": "print the text of token ids",
     "pack": "tokenize a corpus into training files",
     "convert": "write a tokenizer as a tokenizer.json or a tiktoken rank file",
     "chunk": "cut documents into chunks that fit a number of tokens",
