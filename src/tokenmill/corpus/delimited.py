@@ -114,7 +114,8 @@ class _Layout:
         for number, row in enumerate(rows):
             if _column_of(row, field) is not None and (filled[number] > most_above or self.width == 1):
                 return number
-            most_above = max(most_above, filled[number])
+            # A comma with a space after it is the punctuation of a title.
+            most_above = max(most_above, sum(not cell.startswith(" ") for cell in row if cell))
         full = (n for n, row in enumerate(rows) if len(row) >= self.width and filled[n] >= min(self.width, 2))
         return next(full, 0)
 
