@@ -9,7 +9,16 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import CORPORA, SCRATCH, alternate, data_folder, documents, print_table, run_for_json, time_process
+from harness import (
+    CORPORA,
+    SCRATCH,
+    alternate,
+    data_folder,
+    documents,
+    print_table,
+    run_for_json,
+    time_process,
+)
 
 COUNT = [sys.executable, "-m", "tokenmill", "count"]
 SMALL_CHARACTERS = 5_000
@@ -42,7 +51,9 @@ def checked(command: list[object], count: int) -> Callable[[], float]:
 def small_file(folder: Path, options: argparse.Namespace) -> list[str]:
     (path := folder / "small.txt").write_bytes("\n".join(documents("prose", 1))[:SMALL_CHARACTERS].encode())
     os.environ["TIKTOKEN_CACHE_DIR"] = str(folder)
-    shutil.copy(data_folder() / "encodings/cl100k_base.tiktoken", folder / hashlib.sha1(RANKS_ADDRESS).hexdigest())
+    shutil.copy(
+        data_folder() / "encodings/cl100k_base.tiktoken", folder / hashlib.sha1(RANKS_ADDRESS).hexdigest()
+    )
     one_liner = [options.peers, "-c", TIKTOKEN, path]
     count = int(time_process(one_liner)[1])
     contestants = {"ours": checked([*COUNT, path], count), "theirs": checked(one_liner, count)}
@@ -69,7 +80,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--copies", type=int, default=4, help="of all four corpora, in the large file")
-    parser.add_argument("--peers", metavar="PYTHON", default=sys.executable, help="an interpreter that has tiktoken")
+    parser.add_argument(
+        "--peers", metavar="PYTHON", default=sys.executable, help="an interpreter that has tiktoken"
+    )
     options = parser.parse_args()
     SCRATCH.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=SCRATCH) as folder:

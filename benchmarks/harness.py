@@ -5,6 +5,7 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 import venv
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -43,12 +44,18 @@ def peers_python() -> str:
     return python
 
 
-def run_for_json(command: Sequence[object]) -> dict:
-    """Run a fresh process, and parse the last line that it prints."""
+def time_process(command: Sequence[object]) -> tuple[float, str]:
+    """The seconds that a fresh process takes from start to end, and what it prints."""
+    start = time.perf_counter()
     result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if result.returncode:
         raise RuntimeError(f"{command} failed:\n{result.stderr[-2000:]}")
-    return json.loads(result.stdout.splitlines()[-1])
+    return time.perf_counter() - start, result.stdout
+
+
+def run_for_json(command: Sequence[object]) -> dict:
+    """Run a fresh process, and parse the last line that it prints."""
+    return json.loads(time_process(command)[1].splitlines()[-1])
 
 
 def alternate(contestants: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, float]:

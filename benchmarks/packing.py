@@ -53,7 +53,10 @@ def check(output: Path, source: Path, tokenizer: Path, eos: str) -> None:
 
 def race(source: Path, folder: Path, options: argparse.Namespace) -> dict[str, float]:
     """datatrove takes so long that it runs once."""
-    tokenizer, eos = data_folder() / "tokenizers" / options.tokenizer / "tokenizer.json", EOS[options.tokenizer]
+    tokenizer, eos = (
+        data_folder() / "tokenizers" / options.tokenizer / "tokenizer.json",
+        EOS[options.tokenizer],
+    )
     ours, theirs = folder / "ours", folder / "theirs"
     pack = [sys.executable, "-m", "tokenmill", "pack", "--tokenizer", tokenizer, "--input", source]
     contestants = {
@@ -64,7 +67,9 @@ def race(source: Path, folder: Path, options: argparse.Namespace) -> dict[str, f
     check(ours, source, tokenizer, eos)
     seconds = alternate(contestants, options.rounds)
     if options.datatrove:
-        seconds["datatrove"] = timed([options.datatrove, "-c", DATATROVE, tokenizer, source, theirs, eos], theirs)
+        seconds["datatrove"] = timed(
+            [options.datatrove, "-c", DATATROVE, tokenizer, source, theirs, eos], theirs
+        )
     return seconds
 
 
@@ -74,7 +79,9 @@ def main() -> None:
     parser.add_argument("--corpora", nargs="+", default=CORPORA)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--peers", metavar="PYTHON", help="an interpreter that has gigatoken")
-    parser.add_argument("--datatrove", metavar="PYTHON", help="one that has datatrove, tokenizers, orjson, regex")
+    parser.add_argument(
+        "--datatrove", metavar="PYTHON", help="one that has datatrove, tokenizers, orjson, regex"
+    )
     options = parser.parse_args()
     options.peers = options.peers or peers_python()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])

@@ -1,4 +1,4 @@
-"""A real Ray cluster of two nodes that reaches no address but 127.0.0.1, and a corpus that kills its reader."""
+"""A real Ray cluster of two nodes that reaches only 127.0.0.1, and a corpus that kills its reader."""
 
 import os
 import signal
@@ -16,6 +16,9 @@ ENVIRONMENT = {
     # Otherwise Ray finds its own address by opening a socket towards a public server.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
+    # A lost node is noticed in seconds.
+    "RAY_health_check_initial_delay_ms": "0",
+    "RAY_health_check_period_ms": "300",
     "RAY_AUTH_TOKEN": os.urandom(32).hex(),
     "PYTHONPATH": os.pathsep.join([str(Path(tokenmill.__path__[0]).parent), str(Path(__file__).parent)]),
 }
@@ -25,7 +28,10 @@ NODE = {"node_ip_address": LOOPBACK, "num_cpus": 1, "resources": {"TPU": 0}, "in
 
 @contextmanager
 def two_nodes():
-    with mock.patch.dict(os.environ, ENVIRONMENT), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+    with (
+        mock.patch.dict(os.environ, ENVIRONMENT),
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
+    ):
         os.environ["RAY_TMPDIR"] = home
         pytest.importorskip("ray")
         from ray._private import ray_constants

@@ -96,7 +96,13 @@ def test_bad_ids(tmp_path, word):
 
 @pytest.mark.parametrize(
     ("words", "status"),
-    [([], 2), (["mill"], 2), (["count", "--threads", "0"], 2), (["count", "no\x1b\nfile"], 1), (["count", "--encoding", "hex"], 1)],
+    [
+        ([], 2),
+        (["mill"], 2),
+        (["count", "--threads", "0"], 2),
+        (["count", "no\x1b\nfile"], 1),
+        (["count", "--encoding", "hex"], 1),
+    ],
 )
 def test_an_error_is_one_plain_line(words, status):
     result = run(*words)
@@ -117,19 +123,22 @@ def test_ctrl_c_is_quiet():
     process.stdin.write(b"some words " * 500_000)
     process.stdin.flush()
     process.send_signal(signal.SIGINT)
-    assert (process.wait(30), process.stderr.read()) == (130, b"")
+    assert (process.wait(10), process.stderr.read()) == (130, b"")
 
 
 def test_decode_escapes_for_a_terminal():
     screen, terminal = os.openpty()
     ids = tokenmill.load("cl100k_base").encode("a\x1b[2J\tb")
     start("decode", stdout=terminal).communicate(str(ids).encode(), timeout=30)
+    os.close(terminal)
     assert os.read(screen, 100) == b"a\\x1b[2J\tb"
 
 
 def test_counting_text_imports_nothing_heavy():
     tokenmill.load("cl100k_base").count("", special="text")
     script = "import sys; from tokenmill.cli import main; main(['count']); print(*sys.modules)"
-    result = subprocess.run([sys.executable, "-c", script], input=b"hi", capture_output=True, env=environment())
+    result = subprocess.run(
+        [sys.executable, "-c", script], input=b"hi", capture_output=True, env=environment()
+    )
     assert result.stdout.startswith(b"1\n")
     assert not {b"numpy", b"pyarrow", b"msgspec", b"rich", b"fsspec"} & {*result.stdout.split()}

@@ -175,7 +175,9 @@ def test_a_broken_record_stops_or_is_counted(saved, name, content, message):
         assert corpus.summary.skipped.total() == 1
 
 
-@pytest.mark.parametrize("content", ['[{"text":"a"}', '[{"text":"a"} {"text":"b"}]', '[{"text":"a"},]', '{"text":"a'])
+@pytest.mark.parametrize(
+    "content", ['[{"text":"a"}', '[{"text":"a"} {"text":"b"}]', '[{"text":"a"},]', '{"text":"a']
+)
 def test_broken_json(saved, content):
     with pytest.raises(InputError, match="not JSON"):
         list(Corpus(saved("a.json", content), block_bytes=3))
@@ -194,12 +196,21 @@ def test_undecodable_text(saved, block_bytes):
 def test_separators_do_not_depend_on_blocks(saved):
     chance = random.Random(1)
     for _ in range(200):
-        text, separator = "".join(chance.choices("ab-é\n", k=40)), chance.choice(["-", "\n\n", "-a-", "\n-\n"])
+        text, separator = (
+            "".join(chance.choices("ab-é\n", k=40)),
+            chance.choice(["-", "\n\n", "-a-", "\n-\n"]),
+        )
         expected = [piece for piece in text.split(separator) if piece.strip()]
         for end in ["\n", "\r\n"]:
-            corpus = Corpus(saved("a.txt", text.replace("\n", end)), separator=separator, block_bytes=chance.randint(1, 9))
-            parts = [(b"\0" * (not batch.resumes)) + b"\0".join(batch.documents) for batch in corpus.batches(iter)]
-            assert b"".join(parts).decode().split("\0")[1:] == [piece.replace("\n", end) for piece in expected]
+            corpus = Corpus(
+                saved("a.txt", text.replace("\n", end)), separator=separator, block_bytes=chance.randint(1, 9)
+            )
+            parts = [
+                (b"\0" * (not batch.resumes)) + b"\0".join(batch.documents) for batch in corpus.batches(iter)
+            ]
+            assert b"".join(parts).decode().split("\0")[1:] == [
+                piece.replace("\n", end) for piece in expected
+            ]
             assert corpus.summary.documents == len(expected)
 
 

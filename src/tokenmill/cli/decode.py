@@ -25,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files of ids (default: standard input)")
     add_tokenizer_options(parser)
     parser.add_argument("--skip_special_tokens", action="store_true", help="leave special tokens out")
-    parser.add_argument("--records", action="store_true", help="take each line as a document; print JSON Lines")
+    parser.add_argument(
+        "--records", action="store_true", help="take each line as a document; print JSON Lines"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -2,6 +2,7 @@
 
 import codecs
 import importlib
+import os
 import sys
 from collections.abc import Iterator
 from itertools import chain
@@ -154,11 +155,21 @@ class Stream:
 
     def _read(self, size: int) -> bytes:
         try:
-            return self.file.read(size)
+            is_pipe = self.source.size is None and self.file is self.stored and not is_url(self.source.name)
+            return _read_pipe(self.file.fileno(), size) if is_pipe else self.file.read(size)
         except MemoryError:
             raise
         except Exception as error:  # Each decompressor and file system has errors of its own.
             raise InputError(f"{self.source}: the file is damaged or cannot be read ({error})") from error
+
+
+def _read_pipe(descriptor: int, size: int) -> bytes:
+    """A buffered read would wait for its full size even after a Ctrl-C."""
+    pieces = []
+    while size and (piece := os.read(descriptor, size)):
+        pieces.append(piece)
+        size -= len(piece)
+    return b"".join(pieces)
 
 
 def _open(source: Source) -> "BinaryIO":

@@ -10,9 +10,9 @@ def decode_blocks(decoder: Decoder, blocks: Iterable[memoryview], skip_special: 
     """Pieces that join to `decode_bytes` of all the blocks' ids.
 
     Only the start of a text is spelled differently, so each block is decoded behind the few ids that began
-    it. A decoder that must see the end too gets all the ids at once.
+    it. A decoder that needs more context gets all the ids at once.
     """
-    can_stream = decoder.streams and not decoder.ends_differently
+    can_stream = not (decoder.holds_all or decoder.holds_last or decoder.collapses)
     start, shown = array("I"), 0
     for block in blocks:
         held = len(start)
