@@ -14,6 +14,8 @@ __all__ = [
     "Batch",
     "Chunk",
     "Corpus",
+    "DetailedBatch",
+    "Encoding",
     "InputError",
     "LimitError",
     "SpecialTokenError",
@@ -36,6 +38,8 @@ _MODULES = {
     "Batch": "batch",
     "Corpus": "corpus",
     "Chunk": "budgets.chunking",
+    "DetailedBatch": "detailed.batch",
+    "Encoding": "detailed.encoding",
     "Tokenizer": "tokenizer",
     "convert": "conversion",
     "load": "loading",
@@ -50,6 +54,8 @@ if TYPE_CHECKING:
     from tokenmill.budgets.chunking import Chunk
     from tokenmill.conversion import convert
     from tokenmill.corpus import Corpus
+    from tokenmill.detailed.batch import DetailedBatch
+    from tokenmill.detailed.encoding import Encoding
     from tokenmill.loading import load
     from tokenmill.packing import pack
     from tokenmill.tokenizer import Tokenizer

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from tokenmill.kernels.added import Policy
-    from tokenmill.kernels.encoder import Integers
+    from tokenmill.kernels.integers import Integers
     from tokenmill.kernels.texts import Texts
     from tokenmill.kernels.worker import Pool
 
@@ -57,7 +57,7 @@ class Batch:
 
 
 def _restore_batch(ids: bytes, offsets: bytes) -> Batch:
-    from tokenmill.kernels.encoder import Integers
+    from tokenmill.kernels.integers import Integers
     from tokenmill.kernels.memory import Buffer
 
     output = Output(False)

@@ -4,6 +4,8 @@
 LARGEST_ID = (1 << 21) - 2
 MOST_MERGES = (1 << 21) - 2
 MOST_STEPS = 64
+# Offsets and the numbers of words have 31 bits.
+LOCATED_TEXT_LENGTH = (1 << 31) - 1
 TOKENIZER_FILE_BYTES = 512 << 20
 TRIE_NODES = 1 << 25
 # A Unigram lattice packs a token and its length into 32 bits, and a trie node gives 18 to a character.

@@ -16,13 +16,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os
     from collections.abc import Iterable
-    from typing import Any, AnyStr
+    from typing import Any, AnyStr, Unpack
 
     from tokenmill.budgets.chunking import Chunk
     from tokenmill.chat.companions import Companions
     from tokenmill.decoding.stream import DecodeStream
+    from tokenmill.detailed.batch import DetailedBatch
+    from tokenmill.detailed.encoding import Encoding
+    from tokenmill.detailed.options import Options
     from tokenmill.kernels.decoder import Decoder
     from tokenmill.kernels.encoder import Special
+    from tokenmill.kernels.framer import Framer
+    from tokenmill.kernels.tokens import Text
     from tokenmill.kernels.word_cache import Output
     from tokenmill.spec import Spec
 
@@ -138,6 +143,45 @@ class Tokenizer(Encoder):
         ids: list[int] = self._memo["chat"].encode(messages, template, variables)
         return ids
 
+    def encode_detailed(
+        self,
+        text: Text,
+        pair: Text | None = None,
+        *,
+        add_special_tokens: bool = True,
+        special: Special = None,
+        max_length: int | None = None,
+        stride: int = 0,
+        seed: int | None = None,
+        **options: Unpack[Options],
+    ) -> Encoding:
+        """Ids with their offsets, words, masks and overflow windows. A list is a text split into words.
+
+        >>> tokenmill.load("cl100k_base").encode_detailed("hello world").offsets
+        [(0, 5), (5, 11)]
+        """
+        framer = self._framer(add_special_tokens, special, max_length, stride, options)
+        return framer.encode(text, pair, seed)  # type: ignore[no-any-return]
+
+    def encode_detailed_batch(
+        self,
+        texts: Iterable[Text],
+        pairs: Iterable[Text | None] | None = None,
+        *,
+        add_special_tokens: bool = True,
+        special: Special = None,
+        max_length: int | None = None,
+        stride: int = 0,
+        threads: int | None = None,
+        seed: int | None = None,
+        **options: Unpack[Options],
+    ) -> DetailedBatch:
+        """`encode_detailed` for each text, on all cores, padded to the longest, with fields as arrays."""
+        from tokenmill.detailed.batch import encode_rows
+
+        framer = self._framer(add_special_tokens, special, max_length, stride, {"padding": True, **options})
+        return encode_rows(framer, texts, pairs, threads, seed)
+
     def pre_tokenize(self, text: str | bytes, *, special: Special = None) -> list[str]:
         """The added tokens and the normalized words of a text. No token spans two of them."""
         from tokenmill.kernels.word_list import list_words
@@ -204,6 +248,24 @@ class Tokenizer(Encoder):
     def _scanner(self) -> Scanner:
         """A new scanner, to find seams with."""
         return Scanner(self._program.encoder(literal=False, hiding=False)[0])
+
+    def _framer(
+        self,
+        add_special_tokens: bool,
+        special: Special,
+        max_length: int | None,
+        stride: int,
+        options: Options,
+    ) -> Framer:
+        """The kernel for one set of options. The last is kept, because calls mostly repeat them."""
+        # A padding of True equals one of 1.
+        key = (add_special_tokens, special, max_length, stride, options, type(options.get("padding")))
+        last: tuple[object, Framer] | None = self._memo.get("framer")
+        if last is None or last[0] != key:
+            from tokenmill.detailed.framing import framer_for
+
+            last = self._memo["framer"] = (key, framer_for(self, *key[:-1]))
+        return last[1]
 
     def _make_mode(self, special: Special) -> Mode:
         if special is None:

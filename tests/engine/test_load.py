@@ -56,7 +56,7 @@ def test_a_hub_id(no_hub, tmp_path):
         tokenmill.load("someone/model")
     no_hub.side_effect, no_hub.return_value = None, str(write(tmp_path / "tokenizer.json", toy_document()))
     assert tokenmill.load("someone/model", revision="v2").encode("a") == [97]
-    no_hub.assert_any_call("someone/model", "tokenizer.json", revision="v2")
+    no_hub.assert_any_call("someone/model", "tokenizer.json", revision="v2", token=None)
 
 
 @pytest.mark.parametrize("content", [RANKS, codecs.BOM_UTF8 + RANKS.replace(b"\n", b"\r\n\r\n")])

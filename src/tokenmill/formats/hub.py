@@ -11,15 +11,17 @@ from tokenmill.encodings import ENCODING_NAMES
 from tokenmill.errors import InputError
 
 
-def download(repository: str, revision: str | None, layouts: Sequence[Sequence[str]]) -> list[str]:
+def download(
+    repository: str, revision: str | None, layouts: Sequence[Sequence[str]], token: str | None = None
+) -> list[str]:
     """The local paths of the first set of files that the repository has."""
     try:
         for layout in layouts:
             with suppress(EntryNotFoundError):
-                paths = [hf_hub_download(repository, name, revision=revision) for name in layout]
+                paths = [hf_hub_download(repository, name, revision=revision, token=token) for name in layout]
                 for name in COMPANIONS:
                     with suppress(EntryNotFoundError):
-                        hf_hub_download(repository, name, revision=revision)
+                        hf_hub_download(repository, name, revision=revision, token=token)
                 return paths
         reason = "no tokenizer file could be fetched"
     except Exception as error:  # The client raises its own errors, its HTTP library's, and OSError.

@@ -40,18 +40,26 @@ def read(files: Mapping[str, bytes], pattern: str | None, special_tokens: Mappin
     )
 
 
-def _read_vocab(data: bytes) -> dict[str, int]:
+def parse_vocab(data: bytes) -> dict[str, int]:
     try:
-        vocab = msgspec.json.decode(_text(data), type=dict[str, Id])
+        return msgspec.json.decode(decode_text(data), type=dict[str, Id])
     except msgspec.DecodeError as error:
         raise InputError(f"{error}; the file must be one JSON object of tokens and their ids") from None
+
+
+def parse_merge_lines(data: bytes) -> list[tuple[str, str]]:
+    return parse_merges(filter(None, map(str.strip, decode_text(data).splitlines())))
+
+
+def _read_vocab(data: bytes) -> dict[str, int]:
+    vocab = parse_vocab(data)
     if not vocab.keys() >= set(ALPHABET[:0x80]) or "a" + WORD_END in vocab:
         raise UnsupportedError("this is not a GPT-2 style byte-level vocabulary; load its tokenizer.json")
     return vocab
 
 
 def _read_merges(data: bytes, vocab: dict[str, int]) -> list[tuple[str, str]]:
-    merges = parse_merges(filter(None, map(str.strip, _text(data).splitlines())))
+    merges = parse_merge_lines(data)
     for left, right in merges:
         if not (left in vocab and right in vocab and left + right in vocab) or unspell(left + right) is None:
             raise InputError(f"the merge {left!r} {right!r} does not fit the vocabulary; do the files match?")
@@ -60,7 +68,7 @@ def _read_merges(data: bytes, vocab: dict[str, int]) -> list[tuple[str, str]]:
     return merges
 
 
-def _text(data: bytes) -> str:
+def decode_text(data: bytes) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

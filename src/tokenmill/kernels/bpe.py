@@ -255,4 +255,4 @@ class BPE(Model):
         if self.locating:
             for index in range(first, end):
                 self.located_end += cython.cast(cython.pointer[uint32_t], self.speller.widths.data)[index]
-        return self.add_token(token, min(start, span.end - 1), min(self.located_end, span.end))
+        return self.add_token(token, start, self.located_end)

@@ -1,12 +1,9 @@
 """The calls that must cost next to nothing on a short text: `encode` and `count`."""
 
 import cython
-from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
-from cython.cimports.cpython.object import PyObject
-from cython.cimports.cpython.ref import Py_INCREF, Py_XDECREF
 from cython.cimports.libc.stdint import uint32_t
 from cython.cimports.tokenmill.kernels.added import Policy
-from cython.cimports.tokenmill.kernels.memory import Buffer
+from cython.cimports.tokenmill.kernels.integers import Integers
 from cython.cimports.tokenmill.kernels.texts import Cursor, Document, describe
 from cython.cimports.tokenmill.kernels.word_cache import Output
 from cython.cimports.tokenmill.kernels.worker import Pool, Worker
@@ -38,48 +35,6 @@ class Mode:
 
     def __init__(self, pool: Pool, bare: Policy, wrapped: Policy) -> None:
         self.pool, self.bare, self.wrapped = pool, bare, wrapped
-
-
-@cython.final
-@cython.no_gc
-@cython.cclass
-class Integers:
-    """One int object for each id below `count`, made when it is first needed."""
-
-    memory: Buffer
-    objects: cython.pointer[cython.pointer[PyObject]]
-    count: cython.size_t
-
-    def __init__(self, count: cython.size_t) -> None:
-        self.memory = Buffer()
-        self.objects = cython.cast(cython.pointer[cython.pointer[PyObject]], self.memory.reserve(8 * count))
-        self.count = count
-
-    def __dealloc__(self) -> None:
-        for index in range(self.count):
-            Py_XDECREF(self.objects[index])
-
-    def to_list(self, output: Output, start: cython.size_t, end: cython.size_t) -> list[int]:
-        if not start <= end <= output.values.size // 4:
-            raise IndexError("the range lies outside the ids")
-        return self.listed(cython.cast(cython.pointer[uint32_t], output.values.data) + start, end - start)
-
-    @cython.cfunc
-    def listed(self, ids: cython.pointer[uint32_t], count: cython.size_t) -> list[int]:
-        result = PyList_New(count)
-        objects = self.objects
-        for index in range(count):
-            token = ids[index]
-            if token >= self.count or not objects[token]:
-                number: object = token
-                if token < self.count:
-                    Py_INCREF(number)
-                    objects[token] = cython.cast(cython.pointer[PyObject], number)
-            else:
-                number = cython.cast(object, objects[token])
-            Py_INCREF(number)
-            PyList_SET_ITEM(result, index, number)
-        return result
 
 
 @cython.cclass

@@ -3,7 +3,7 @@ from libc.stdint cimport uint32_t
 from tokenmill.kernels.memory cimport Buffer
 from tokenmill.kernels.stage cimport Passage
 
-cdef struct Place:  # The bytes of the passage that a token stands for.
+cdef struct Place:  # The bytes of the passage that a token stands for. BPE's can run past their word.
     uint32_t start
     uint32_t end
 

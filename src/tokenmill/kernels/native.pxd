@@ -14,6 +14,7 @@ cdef extern from * nogil:
 
 cdef extern from "Python.h":
     bint is_ascii "PyUnicode_IS_ASCII"(object text) noexcept
+    void untrack "PyObject_GC_UnTrack"(void* container) noexcept
 
 cdef inline uint64_t load64(const void* address) noexcept nogil:
     cdef uint64_t value

@@ -1,5 +1,6 @@
 from tokenmill.kernels.added cimport Policy
 from tokenmill.kernels.scanner cimport Scanner
+from tokenmill.kernels.sink cimport Sink
 from tokenmill.kernels.texts cimport Cursor, Document
 from tokenmill.kernels.word_cache cimport Output, WordCache
 
@@ -8,6 +9,7 @@ cdef class Worker:
     cdef WordCache cache
     cdef readonly Output own_output
     cdef int run(self, Policy policy, const Document* documents, Cursor start, Cursor stop, Output output, bint is_long) except -1
+    cdef int scan(self, Policy policy, const Document* documents, Cursor start, Cursor stop, Sink sink, bint is_long) except -1
 
 cdef class Pool:
     cdef Worker latest

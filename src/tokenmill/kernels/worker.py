@@ -4,6 +4,7 @@ import cython
 from cython.cimports.tokenmill.kernels.added import Policy
 from cython.cimports.tokenmill.kernels.chain import Chain
 from cython.cimports.tokenmill.kernels.scanner import Scanner
+from cython.cimports.tokenmill.kernels.sink import Sink
 from cython.cimports.tokenmill.kernels.texts import Cursor, Document, Texts
 from cython.cimports.tokenmill.kernels.word_cache import Output, WordCache
 from cython.cimports.tokenmill.kernels.words import random_seed
@@ -45,18 +46,27 @@ class Worker:
         output: Output,
         is_long: cython.bint,
     ) -> cython.int:
-        """Letting go of the GIL is worth its cost only if the work is long."""
-        self.scanner.follow(policy)
         self.cache.start(output)
         try:
-            if is_long:
-                with cython.nogil:
-                    self.scanner.scan(documents, start, stop, self.cache)
-            else:
-                self.scanner.scan(documents, start, stop, self.cache)
+            return self.scan(policy, documents, start, stop, self.cache, is_long)
         finally:
             self.cache.output = None
-        return 0
+
+    def scan(
+        self,
+        policy: Policy,
+        documents: cython.pointer[cython.const[Document]],
+        start: Cursor,
+        stop: Cursor,
+        sink: Sink,
+        is_long: cython.bint,
+    ) -> cython.int:
+        """Letting go of the GIL is worth its cost only if the work is long."""
+        self.scanner.follow(policy)
+        if is_long:
+            with cython.nogil:
+                return self.scanner.scan(documents, start, stop, sink)
+        return self.scanner.scan(documents, start, stop, sink)
 
     def encode(self, policy: Policy, texts: Texts, job: "Job", output: Output) -> None:
         """Append one job of `Scanner.plan` to `output`."""

@@ -1,0 +1,30 @@
+"""A tokenizer's workers and tables for detailed encoding. Those for offsets are made on first use."""
+
+from functools import cache, partial
+
+from tokenmill.batch import encode_all
+from tokenmill.kernels.encoder import Mode
+from tokenmill.kernels.locator import LocatingWorker
+from tokenmill.kernels.tokens import Names, Source
+from tokenmill.kernels.worker import Pool
+from tokenmill.program import Program
+from tokenmill.tables import Section
+from tokenmill.tables.cache import cached, key_of
+
+
+def open_source(program: Program, mode: Mode, hiding: bool, cache_bytes: int) -> Source:
+    """`hiding` is as it was when `mode` was made."""
+    read_names = cache(partial(_names, program))
+
+    def make_worker() -> LocatingWorker:
+        front, _, model = program.encoder(literal=True, hiding=hiding)
+        return LocatingWorker(front, model, cache_bytes, read_names().get("unknown"))
+
+    locating_pool = Pool(make_worker, mode.pool.random)
+    return Source(mode.pool, locating_pool, mode.bare, lambda: Names(read_names()), encode_all)
+
+
+def _names(program: Program) -> Section:
+    from tokenmill.compiler.names import compile_names
+
+    return cached(key_of(program.key, "names"), lambda: {"names": compile_names(program.spec.model)})["names"]

@@ -1,0 +1,12 @@
+from libc.stdint cimport uint32_t
+
+from tokenmill.kernels.texts cimport Document
+from tokenmill.kernels.word_cache cimport Output
+
+cdef struct Located:
+    uint32_t token
+    uint32_t start  # In the units of the caller's text.
+    uint32_t end
+    uint32_t word
+
+cdef object number_words(Output output, const Document* documents, object word_counts)

@@ -1,0 +1,262 @@
+"""Encoding that also finds the characters and the word of each token.
+
+Jobs may divide a document, so workers cannot number its words. They write `Located` records whose `word`
+holds marks instead, and `number_words` then goes over the joined output once.
+"""
+
+import cython
+from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
+from cython.cimports.libc.string import memcpy
+from cython.cimports.tokenmill.kernels.added import Policy
+from cython.cimports.tokenmill.kernels.memory import Buffer
+from cython.cimports.tokenmill.kernels.native import store64, unlikely
+from cython.cimports.tokenmill.kernels.sink import Sink, Words
+from cython.cimports.tokenmill.kernels.stage import DOCUMENT_END, TEXT, Origin, Passage, Span
+from cython.cimports.tokenmill.kernels.texts import Cursor, Document, trace_utf8, write_utf8
+from cython.cimports.tokenmill.kernels.word_cache import Output, WordCache
+from cython.cimports.tokenmill.kernels.worker import Worker
+
+from tokenmill.tables import Section
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# The low bit of the marks. The others are the size of the token's text, if that follows the record.
+OPENS_WORD = cython.declare(cython.const[uint32_t], 1)
+# The id in the record of a word that gave no token.
+NO_TOKEN = cython.declare(cython.const[uint32_t], 1 << 31)
+# Added to the id of a token whose place runs past its word. Its record keeps that place: see `_Ruler`.
+OVERRUNS = cython.declare(cython.const[uint32_t], 1 << 30)
+VALUES_IN_RECORD = cython.declare(cython.const[cython.size_t], 4)
+
+# A word, an added token or the end of a document, as `Span.token` tells them apart. A word's
+# span counts from `text`.
+Item = cython.struct(text=cython.pointer[cython.const[uint8_t]], span=Span)
+
+
+@cython.final
+@cython.cclass
+class Locator(Sink):
+    """Sends words to a cache whose model is locating, and maps its answers to the caller's text.
+
+    An added token keeps the text that it matched, and so does the token `unknown`.
+    """
+
+    cache: WordCache
+    unknown: uint32_t
+    items: Buffer
+    output: Output
+
+    def __init__(self, cache: WordCache, unknown: "int | None") -> None:
+        self.cache, self.items = cache, Buffer()
+        self.unknown = NO_TOKEN if unknown is None else unknown
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def add_words(self, words: cython.pointer[cython.const[Words]]) -> cython.int:
+        items = cython.cast(cython.pointer[Item], self.items.extend(words.count * cython.sizeof(Item)))
+        for index in range(words.count):
+            items[index] = Item(words.text, Span(words.starts[index], words.ends[index], TEXT, 0))
+        return self.cache.add_words(words)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def add_token(self, span: cython.pointer[cython.const[Span]]) -> cython.int:
+        cython.cast(cython.pointer[Item], self.items.extend(cython.sizeof(Item))).span = span[0]
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def end_document(self) -> cython.int:
+        span = Span(0, 0, DOCUMENT_END, 0)
+        return self.add_token(cython.address(span))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def settle(self, passage: cython.pointer[cython.const[Passage]]) -> cython.int:
+        self.cache.output.values.size = 0
+        self.cache.settle(passage)
+        values = cython.cast(cython.pointer[uint32_t], self.cache.output.values.data)
+        items = cython.cast(cython.pointer[Item], self.items.data)
+        for index in range(self.items.size // cython.sizeof(Item)):
+            span = items[index].span
+            if span.token == TEXT:
+                start = items[index].text - passage.text + span.start
+                self.record_word(passage, start, span.end - span.start, values + 1, values[0])
+                values += 1 + 3 * values[0]
+            elif span.token == DOCUMENT_END:
+                store64(self.output.ends.extend(8), self.output.count)
+            else:
+                self.record(passage, Located(span.token, span.start, span.end, OPENS_WORD), True)
+        self.items.size = 0
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def record_word(
+        self,
+        passage: cython.pointer[cython.const[Passage]],
+        start: uint32_t,
+        size: uint32_t,
+        values: cython.pointer[cython.const[uint32_t]],
+        count: uint32_t,
+    ) -> cython.int:
+        for index in range(count):
+            token = values + 3 * index
+            if unlikely(token[2] > size):
+                self.append(Located(token[0] | OVERRUNS, token[1], token[2], index == 0))
+            else:
+                found = Located(token[0], start + token[1], start + token[2], index == 0)
+                self.record(passage, found, found.token == self.unknown)
+        if count == 0:
+            self.append(Located(NO_TOKEN, 0, 0, OPENS_WORD))
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def record(
+        self, passage: cython.pointer[cython.const[Passage]], found: Located, keeps_text: cython.bint
+    ) -> cython.int:
+        """`found` is in bytes of the passage, and is not empty."""
+        size: uint32_t = found.end - found.start if keeps_text else 0
+        start, end = passage.origins[found.start].start, passage.origins[found.end - 1].end
+        self.append(Located(found.token, start, end, found.word | size << 1))
+        if unlikely(size):
+            count = _records_for(size)
+            memcpy(
+                self.output.values.extend(count * cython.sizeof(Located)), passage.text + found.start, size
+            )
+            self.output.count += count * VALUES_IN_RECORD
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def append(self, record: Located) -> cython.int:
+        self.output.count += VALUES_IN_RECORD
+        cython.cast(cython.pointer[Located], self.output.values.extend(cython.sizeof(Located)))[0] = record
+        return 0
+
+
+@cython.final
+@cython.cclass
+class LocatingWorker(Worker):
+    """A worker whose output is `Located` records. Its policy must add no tokens around a document."""
+
+    locator: Locator
+
+    def __init__(self, front: list[Section], model: Section, cache_bytes: int, unknown: "int | None") -> None:
+        super().__init__(front, [], model, cache_bytes, True)
+        self.locator = Locator(self.cache, unknown)
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def run(
+        self,
+        policy: Policy,
+        documents: cython.pointer[cython.const[Document]],
+        start: Cursor,
+        stop: Cursor,
+        output: Output,
+        is_long: cython.bint,
+    ) -> cython.int:
+        self.cache.start(self.own_output)
+        self.locator.output, self.locator.items.size = output, 0
+        try:
+            return self.scan(policy, documents, start, stop, self.locator, is_long)
+        finally:
+            self.locator.output = None
+
+
+@cython.final
+@cython.cclass
+class _Ruler:
+    """The character that each byte of one document lies in.
+
+    BPE's fallback bytes include a subword prefix or suffix, so their places can run past their word.
+    tokenizers then reads such a place as bytes of the whole document, and converts it if it can.
+    """
+
+    document: cython.pointer[cython.const[Document]]
+    origins: Buffer
+
+    @cython.cfunc
+    def convert(
+        self, document: cython.pointer[cython.const[Document]], record: cython.pointer[Located]
+    ) -> cython.int:
+        if document != self.document:
+            self.measure(document)
+        origins = cython.cast(cython.pointer[Origin], self.origins.data)
+        size = self.origins.size // cython.sizeof(Origin)
+        record.token -= OVERRUNS
+        if record.start < size:
+            record.start = origins[record.start].start
+            if record.end < size:
+                record.end = origins[record.end].start
+            else:
+                record.end = origins[size - 1].end if record.end == size else record.start + 2
+        return 0
+
+    @cython.cfunc
+    def measure(self, document: cython.pointer[cython.const[Document]]) -> cython.int:
+        scratch, self.origins, self.document = Buffer(), Buffer(), document
+        text = cython.cast(cython.pointer[uint8_t], scratch.reserve(document.length * (document.width + 1)))
+        size = write_utf8(document, 0, document.length, text)
+        origins = cython.cast(cython.pointer[Origin], self.origins.extend(size * cython.sizeof(Origin)))
+        trace_utf8(document, 0, text, size, origins)
+        return 0
+
+
+def number_words(
+    output: Output, documents: cython.pointer[cython.const[Document]], word_counts: "Any"
+) -> "Any":
+    """Leave one record for each token, with its word's number. Returns the texts kept, by token.
+
+    `word_counts` has, for each sequence, the number of documents that are its words, or -1 if it is one
+    document of plain text.
+    """
+    records = cython.cast(cython.pointer[Located], output.values.reserve(0))
+    ends = cython.cast(cython.pointer[uint64_t], output.ends.data) + 1
+    texts: dict[int, str] = {}
+    ruler: _Ruler = _Ruler()
+    at: cython.size_t = 0
+    kept: cython.size_t = 0
+    word_count: cython.Py_ssize_t
+    for word_count in word_counts:
+        for document in range(1 if word_count < 0 else word_count):
+            opened: uint32_t = 0
+            while at < ends[0] // VALUES_IN_RECORD:
+                record = records[at]
+                size: uint32_t = record.word >> 1
+                if size:
+                    text = cython.cast(cython.p_char, records + at + 1)
+                    texts[kept] = PyUnicode_DecodeUTF8(text, size, "replace")
+                if unlikely(record.token & OVERRUNS):
+                    ruler.convert(documents, cython.address(record))
+                opened += record.word & OPENS_WORD
+                record.word = opened - 1 if word_count < 0 else document
+                records[kept] = record
+                kept += record.token != NO_TOKEN
+                at += 1 + _records_for(size)
+            ends, documents = ends + 1, documents + 1
+    output.values.size = kept * cython.sizeof(Located)
+    return texts
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _records_for(size: cython.size_t) -> cython.size_t:
+    return (size + cython.sizeof(Located) - 1) // cython.sizeof(Located)

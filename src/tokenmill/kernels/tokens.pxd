@@ -1,0 +1,42 @@
+from libc.stdint cimport uint64_t
+
+from tokenmill.kernels.added cimport Policy
+from tokenmill.kernels.locator cimport Located
+from tokenmill.kernels.texts cimport Texts
+from tokenmill.kernels.word_cache cimport Output
+from tokenmill.kernels.worker cimport Pool
+
+cdef enum:
+    PLAIN_TEXT = -1  # The word count of a sequence that is not split into words.
+    NO_WORD = -1  # As a signed number, the word of a token that came from no text.
+
+cdef class Names:
+    cdef dict tables
+    cdef const char* text
+    cdef const uint64_t* starts
+    cdef list made
+    cdef str name(self, size_t token)
+
+cdef class Source:
+    cdef Pool pool
+    cdef Pool locating_pool
+    cdef Policy policy
+    cdef Names names
+    cdef object read_names
+    cdef object encode_all
+    cdef Output run(self, Pool pool, Tokens tokens)
+
+cdef class Tokens:
+    cdef Source source
+    cdef Texts texts
+    cdef list word_counts
+    cdef object threads
+    cdef object seed
+    cdef Output ids
+    cdef Output located
+    cdef dict kept_texts
+    cdef int add_sequence(self, object documents, object sequence) except -1
+    cdef const Located* locate(self) except NULL
+    cdef str name(self, size_t index)
+
+cdef Tokens encode_sequences(Source source, object sequences, object threads, object seed)

@@ -1,0 +1,161 @@
+"""The tokens of one call, end to end.
+
+Their ids come at once, from the plain engine. Their offsets, words and text cost a second, slower pass over
+the texts, which is made when the first of them is asked for.
+"""
+
+import cython
+from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
+from cython.cimports.libc.stdint import uint32_t, uint64_t
+from cython.cimports.tokenmill.kernels.added import Policy
+from cython.cimports.tokenmill.kernels.locator import Located, number_words
+from cython.cimports.tokenmill.kernels.memory import address_of, size_of
+from cython.cimports.tokenmill.kernels.native import store32, store64
+from cython.cimports.tokenmill.kernels.texts import Cursor, Texts
+from cython.cimports.tokenmill.kernels.word_cache import Output
+from cython.cimports.tokenmill.kernels.words import random_seed
+from cython.cimports.tokenmill.kernels.worker import Pool
+
+from tokenmill.errors import LimitError, TokenmillError
+from tokenmill.limits import LOCATED_TEXT_LENGTH
+from tokenmill.tables import Section
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any, TypeAlias
+
+    # A text, or the words that it was already split into.
+    Text: TypeAlias = str | bytes | list[str] | list[bytes]
+    # An id, its text, its offsets, and its word or None.
+    Entry: TypeAlias = tuple[int, str, tuple[int, int], int | None]
+
+# From these sizes on, texts are encoded without the GIL, and in jobs.
+LONG_TEXTS = cython.declare(cython.size_t, 8 << 10)
+HUGE_TEXTS = cython.declare(cython.size_t, 128 << 10)
+LONGEST_LOCATED = cython.declare(cython.size_t, LOCATED_TEXT_LENGTH)
+
+
+@cython.final
+@cython.cclass
+class Names:
+    """The model's spelling of each id: `text[starts[id]:starts[id + 1]]`. Each becomes a `str` once."""
+
+    def __init__(self, tables: Section) -> None:
+        self.tables = tables
+        self.text = cython.cast(cython.p_char, address_of(tables["text"]))
+        self.starts = cython.cast(cython.pointer[uint64_t], address_of(tables["starts"]))
+        self.made = [None] * (size_of(tables["starts"]) // 8 - 1)
+
+    def name(self, token: cython.size_t) -> str:
+        if self.made[token] is None:
+            start, end = self.starts[token], self.starts[token + 1]
+            self.made[token] = PyUnicode_DecodeUTF8(self.text + start, end - start, "strict")
+        return self.made[token]
+
+
+@cython.final
+@cython.cclass
+class Source:
+    """A tokenizer in one mode: its plain workers, its locating ones, and a policy with no template."""
+
+    def __init__(
+        self,
+        pool: Pool,
+        locating_pool: Pool,
+        policy: Policy,
+        read_names: "Callable[[], Names]",
+        encode_all: "Callable[[Pool, Policy, Texts, int | None, bool, int | None], Output]",
+    ) -> None:
+        self.pool, self.locating_pool, self.policy = pool, locating_pool, policy
+        self.read_names, self.encode_all = read_names, encode_all
+
+    def run(self, pool: Pool, tokens: Tokens) -> Output:
+        texts = tokens.texts
+        size = texts.size + texts.count
+        if size >= HUGE_TEXTS or pool.random:
+            return self.encode_all(pool, self.policy, texts, tokens.threads, False, tokens.seed)
+        output: Output = Output(False)
+        store64(output.ends.extend(8), 0)
+        worker = pool.take()
+        try:
+            worker.run(self.policy, texts.documents, Cursor(0, 0), texts.end, output, size >= LONG_TEXTS)
+        finally:
+            pool.give_back(worker)
+        return output
+
+
+@cython.final
+@cython.cclass
+class Tokens:
+    """Each sequence is one document of `texts`, or as many as it has words: see `number_words`."""
+
+    @staticmethod
+    def of(*sequences: "Sequence[Entry]") -> Tokens:
+        """Tokens that are given, not found in a text."""
+        tokens: Tokens = Tokens()
+        tokens.ids, tokens.located, tokens.kept_texts = Output(False), Output(False), {}
+        tokens.word_counts = [PLAIN_TEXT] * len(sequences)
+        tokens.ids.mark_end()
+        for entries in sequences:
+            for token, text, (start, end), word in entries:
+                record = Located(token, start, end, cython.cast(uint32_t, NO_WORD))
+                if word is not None:
+                    record.word = word
+                place = tokens.located.values.extend(cython.sizeof(Located))
+                cython.cast(cython.pointer[Located], place)[0] = record
+                store32(tokens.ids.values.extend(4), record.token)
+                tokens.kept_texts[tokens.ids.count] = text
+                tokens.ids.count += 1
+            tokens.ids.mark_end()
+        return tokens
+
+    def add_sequence(self, documents: "Any", sequence: "Text") -> cython.int:
+        if isinstance(sequence, list):
+            before = len(documents)
+            documents.extend(sequence)
+            self.word_counts.append(len(documents) - before)
+        else:
+            documents.append(sequence)
+            self.word_counts.append(PLAIN_TEXT)
+        return 0
+
+    def locate(self) -> cython.pointer[cython.const[Located]]:
+        """A record for each token. Threads may race here; the first result stays."""
+        if self.located is None:
+            for index in range(self.texts.count):
+                if self.texts.documents[index].length > LONGEST_LOCATED:
+                    raise LimitError(
+                        f"offsets need a text of at most {LONGEST_LOCATED:,} characters; divide it"
+                    )
+            if self.source.names is None:
+                self.source.names = self.source.read_names()
+            located = self.source.run(self.source.locating_pool, self)
+            kept_texts = number_words(located, self.texts.documents, self.word_counts)
+            # Every later read of the records relies on this.
+            if located.values.size != self.ids.count * cython.sizeof(Located):
+                raise TokenmillError("the tokens with offsets differ from the ids; please report this text")
+            if self.located is None:
+                self.kept_texts, self.located = kept_texts, located
+        return cython.cast(cython.pointer[Located], self.located.values.reserve(0))
+
+    def name(self, index: cython.size_t) -> str:
+        """The text of a token. The caller has called `locate`."""
+        if self.kept_texts:
+            text = self.kept_texts.get(index)
+            if text is not None:
+                return text
+        return self.source.names.name(cython.cast(cython.pointer[uint32_t], self.ids.values.data)[index])
+
+
+def encode_sequences(source: Source, sequences: "Any", threads: "int | None", seed: "int | None") -> Tokens:
+    tokens: Tokens = Tokens.__new__(Tokens)
+    tokens.source, tokens.threads, tokens.word_counts = source, threads, []
+    # Both passes must make the same choices of dropout.
+    tokens.seed = random_seed().low if seed is None and source.pool.random else seed
+    documents: list[object] = []
+    for sequence in sequences:
+        tokens.add_sequence(documents, sequence)
+    tokens.texts = Texts(documents)
+    tokens.ids = source.run(source.pool, tokens)
+    return tokens
