@@ -46,7 +46,9 @@ def check_special_as_text(rng):
     """No special id comes out but the unknown token."""
     document = random_document(rng)
     tokenizer = from_document(document)
-    special = {token.id for token in tokenizer.spec.added_tokens if token.special and token.content != "<unk>"}
+    special = {
+        token.id for token in tokenizer.spec.added_tokens if token.special and token.content != "<unk>"
+    }
     batch = tokenizer.encode_batch([random_text(rng, 200) for _ in range(20)], False, special="text")
     assert special.isdisjoint(batch.ids)
     return len(batch)

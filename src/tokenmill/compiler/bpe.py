@@ -1,29 +1,20 @@
 """The tables of a BPE model."""
 
-from itertools import compress
 from operator import add, itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenmill.compiler.bpe_starts import (
-    BYTE_GROUPS,
-    NO_SYMBOL,
-    START,
-    byte_level_starts,
-    letter_starts,
-    pack_starts,
-)
+from tokenmill.compiler.bpe_alphabet import Words, compile_alphabet, words_of
+from tokenmill.compiler.bpe_starts import NO_SYMBOL, byte_level_starts, pack_starts
 from tokenmill.errors import InputError, LimitError
 from tokenmill.kernels.bpe import BPE as BPEKernel
 from tokenmill.kernels.bpe import JOIN_BITS, JOIN_MULTIPLIER, store_outlines
 from tokenmill.kernels.lanes import PLACE_BITS  # type: ignore[attr-defined]
 from tokenmill.kernels.pairs import store_pairs
-from tokenmill.kernels.words import store_words
 from tokenmill.limits import MOST_MERGES
-from tokenmill.spec.byte_level import ALPHABET, unspell
 from tokenmill.spec.models import BPE, FALLBACK_TOKENS
-from tokenmill.tables import Section, as_part
+from tokenmill.tables import Section
 
 # The layout of the kernels' `Merge`.
 MERGE = np.dtype([("right", "u4"), ("left", "u4"), ("rank", "u4"), ("product", "u4")])
@@ -33,35 +24,32 @@ def compile_bpe(
     model: BPE,
     hidden: frozenset[int],
     byte_level: bool,
-    respelling: dict[int, int],
+    mark: str | None = None,
     ranks: list[int] | None = None,
 ) -> Section:
-    """`hidden` ids are never produced. The model reads bytes if `byte_level`, or else respelled text.
+    """`hidden` ids are never produced. `byte_level` and `mark` say how the model sees words: see `words_of`.
 
     A merge's rank is its place in the list unless `ranks` are given. Of equal ranks the leftmost pair merges.
     """
     merges = _merge_rows(model, hidden, ranks)
     vocab = {token: id for token, id in model.vocab.items() if id not in hidden} if hidden else model.vocab
-    words, ids = _words(vocab, byte_level, respelling)
-    section, starts = _alphabet(model, vocab, byte_level, words, ids)
-    reachable = np.zeros(len(ids), bool)
-    if is_regular(model):
-        merges, reachable = _survey(section, merges, words, ids)
-    if model.ignore_merges:
-        reachable[:] = True
-    if model.dropout:
-        reachable[:] = False
-    elif byte_level:
-        starts = byte_level_starts(merges, section["byte_symbols"])
-        section |= pack_starts(starts)
-    whole_words = list(compress(words, reachable.tolist()))
-    return {
-        **section,
-        **store_pairs(merges),
-        **_whole_words(whole_words, ids[reachable].tolist()),
-        "joins": _joins(merges, starts) if is_regular(model) else section["joins"],
-        **(_openers(merges, starts, section["byte_symbols"]) if len(starts) and not model.dropout else {}),
-    }
+    words = words_of(vocab, byte_level, mark)
+    section, starts = compile_alphabet(model, vocab, byte_level, words)
+    section |= {"kernel": "bpe.BPE", "dropout": repr(model.dropout or 0.0), "random": bool(model.dropout)}
+    section["joins"] = b"\xff" * (1 << JOIN_BITS >> 3)
+    whole = np.zeros(len(words.ids), bool)
+    if regular := is_regular(model):
+        merges, whole = _survey(section, merges, words)
+    if not model.dropout:
+        whole |= model.ignore_merges
+        if byte_level:
+            starts = byte_level_starts(merges, section["byte_symbols"])
+            section |= pack_starts(starts)
+        if len(starts):
+            section |= _openers(merges, starts, section["byte_symbols"])
+    if regular:
+        section["joins"] = _joins(merges, starts)
+    return section | store_pairs(merges) | _whole_words(words.where(whole))
 
 
 def is_regular(model: BPE) -> bool:
@@ -93,56 +81,6 @@ def _merge_rows(model: BPE, hidden: frozenset[int], ranks: list[int] | None) -> 
     return rows[~np.isin(rows["product"], list(hidden))]
 
 
-def _words(
-    vocab: dict[str, int], byte_level: bool, respelling: dict[int, int]
-) -> tuple[list[bytes], NDArray[np.uint32]]:
-    """Each token that a word can equal, as the kernels will see it, and their ids."""
-    if byte_level:
-        spellings = list(map(unspell, vocab))
-    else:
-        spellings = [
-            token.translate(respelling).encode() if respelling else token.encode() for token in vocab
-        ]
-    return list(filter(None, spellings)), np.fromiter(compress(vocab.values(), spellings), np.uint32)
-
-
-def _alphabet(
-    model: BPE, vocab: dict[str, int], byte_level: bool, words: list[bytes], ids: NDArray[np.uint32]
-) -> tuple[Section, NDArray[np.void]]:
-    """What the kernel needs to spell a word, with no shortcut that depends on the merges, and its starts."""
-    prefix, suffix = model.continuing_subword_prefix or "", model.end_of_word_suffix or ""
-    byte_tokens = ALPHABET if byte_level else FALLBACK_TOKENS if model.byte_fallback else [None] * 256
-    byte_symbols = np.array([vocab.get(token, NO_SYMBOL) for token in byte_tokens], np.uint32)  # type: ignore[arg-type]
-    letters = {}
-    if not byte_level:
-        longest = 4 + len((prefix + suffix).encode())
-        letters = {word: id for word, id in zip(words, ids.tolist(), strict=True) if len(word) <= longest}
-        if not prefix + suffix:
-            letters = {word: id for word, id in letters.items() if len(word.decode()) == 1}
-    unknown = model.vocab.get(model.unk_token, NO_SYMBOL) if model.unk_token is not None else NO_SYMBOL
-    starts = np.zeros(0, START) if byte_level or prefix + suffix else letter_starts(letters)
-    return {
-        "kernel": "bpe.BPE",
-        "byte_level": byte_level,
-        "byte_symbols": byte_symbols,
-        "groups": BYTE_GROUPS,
-        **pack_starts(starts),
-        **as_part("letters", store_words(list(letters), list(letters.values()))),
-        "prefix": prefix.encode(),
-        "suffix": suffix.encode(),
-        "unknown": unknown,
-        **(
-            {"missing_unknown": model.unk_token}
-            if model.unk_token is not None and unknown == NO_SYMBOL
-            else {}
-        ),
-        "fuses_unknown": model.fuse_unk,
-        "dropout": repr(model.dropout or 0.0),
-        "random": bool(model.dropout),
-        "joins": b"\xff" * (1 << JOIN_BITS >> 3),
-    }, starts
-
-
 def _openers(merges: NDArray[np.void], starts: NDArray[np.void], byte_symbols: NDArray[np.uint32]) -> Section:
     """The symbol of each ASCII character, and the kernels' `Opener` for each two."""
     symbols = np.where(starts["first"][:0x80] == NO_SYMBOL, byte_symbols[:0x80], starts["first"][:0x80])
@@ -155,27 +93,27 @@ def _openers(merges: NDArray[np.void], starts: NDArray[np.void], byte_symbols: N
     return {"ascii_symbols": symbols, "openers": openers}
 
 
-def _whole_words(words: list[bytes], ids: list[int]) -> Section:
-    return {**as_part("words", store_words(words, ids)), "outlines": store_outlines(words)}
+def _whole_words(words: Words) -> Section:
+    return {**words.table("words"), "outlines": store_outlines(words.texts)}
 
 
 def _survey(
-    alphabet: Section, merges: NDArray[np.void], words: list[bytes], ids: NDArray[np.uint32]
+    alphabet: Section, merges: NDArray[np.void], words: Words
 ) -> tuple[NDArray[np.void], NDArray[np.bool_]]:
     """Merge the text of every token. Returns the merges that this used, and which tokens came out whole.
 
     In any word, the merges inside a token are those of its text alone. So no other merge can ever apply, and
     each token is the product of at most one that does.
     """
-    tables = {**alphabet, **store_pairs(merges), **_whole_words([], [])}
+    tables = {**alphabet, **store_pairs(merges), **_whole_words(Words([], words.ids[:0]))}
     tables.pop("missing_unknown", None)
     slots = np.frombuffer(tables["merges"], MERGE)
     used = np.zeros(len(slots), bool)
     results, totals = (
-        np.frombuffer(buffer, np.uint32) for buffer in BPEKernel(tables, False).survey(words, used)
+        np.frombuffer(buffer, np.uint32) for buffer in BPEKernel(tables, False).survey(words.texts, used)
     )
     whole = np.diff(totals, prepend=0) == 1
-    whole[whole] = results[totals[whole] - 1] == ids[whole]
+    whole[whole] = results[totals[whole] - 1] == words.ids[whole]
     return slots[used], whole
 
 
@@ -198,7 +136,6 @@ def _joins(merges: NDArray[np.void], starts: NDArray[np.void]) -> NDArray[np.uin
     bits = np.zeros(1 << JOIN_BITS, bool)
     for left in edges[0]:
         for right in edges[1]:
-            bits[
-                (left << np.uint64(32) | right) * np.uint64(JOIN_MULTIPLIER) >> np.uint64(64 - JOIN_BITS)
-            ] = True
+            hashes = (left << np.uint64(32) | right) * np.uint64(JOIN_MULTIPLIER)
+            bits[hashes >> np.uint64(64 - JOIN_BITS)] = True
     return np.packbits(bits, bitorder="little")

@@ -37,21 +37,20 @@ def pack_starts(starts: NDArray[np.void]) -> Section:
     return {"starts": starts["first"] << MANNER_BITS | numbers, "manners": b"\xff" * 24 + manners.tobytes()}
 
 
-def letter_starts(letters: dict[bytes, int]) -> NDArray[np.void]:
+def letter_starts(letters: list[bytes], ids: NDArray[np.uint32]) -> NDArray[np.void]:
     """For a model of characters: a known one is its id, and any other goes the way of bytes."""
     starts = np.full(CODE_LIMIT, np.array((NO_SYMBOL, NO_SYMBOL, ALWAYS, ALWAYS), START))
-    known = {code: id for letter, id in letters.items() if (code := ord(letter.decode())) < CODE_LIMIT}
-    codes = np.fromiter(known, np.int64)
-    starts["first"][codes] = list(known.values())
+    codes = np.frombuffer(b"".join(letters).decode().encode("utf-32-le"), np.uint32)
+    codes, ids = codes[codes < CODE_LIMIT], ids[codes < CODE_LIMIT]
+    starts["first"][codes] = ids
     starts["unsafe_after"][codes] = starts["unsafe_before"][codes] = 0
     return starts
 
 
 def byte_level_starts(merges: NDArray[np.void], byte_symbols: NDArray[np.uint32]) -> NDArray[np.void]:
     """`merges` makes each token in at most one way."""
-    ascii_starts = letter_starts(
-        {bytes([byte]): int(byte_symbols[byte]) for byte in range(0x80) if byte_symbols[byte] != NO_SYMBOL}
-    )
+    known = np.flatnonzero(byte_symbols[:0x80] != NO_SYMBOL)
+    ascii_starts = letter_starts([bytes([byte]) for byte in known], byte_symbols[known])
     high = byte_symbols[0x80:]
     if not (np.isin(merges["left"], high) & np.isin(merges["right"], high)).any():
         return ascii_starts[:0x80]

@@ -55,7 +55,7 @@ def _compile_bpe(model: Pieces, hidden: frozenset[int]) -> Section:
         unk_token=UNKNOWN_NAME,
         byte_fallback=bool(fallback),
     )
-    merger = compile_bpe(merging, frozenset(), False, {}, ranks.tolist())
+    merger = compile_bpe(merging, frozenset(), False, ranks=ranks.tolist())
     return {
         "kernel": "piece_bpe.PieceBPE",
         "unknown": model.unknown_id,

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from tokenmill.compiler.bpe import compile_bpe, is_regular
 from tokenmill.compiler.decoders import compile_decoder
 from tokenmill.compiler.pieces import compile_pieces
-from tokenmill.compiler.shortcuts import cache_point, keep_spaces, leave_marks, word_cuts
+from tokenmill.compiler.shortcuts import cache_point, keep_spaces, leave_marks
 from tokenmill.compiler.stages import compile_front, compile_steps
 from tokenmill.compiler.steps import BYTE_MAP, Step, is_split, lower
 from tokenmill.compiler.template import wrapping
 from tokenmill.compiler.unigram import compile_unigram
+from tokenmill.compiler.word_cuts import word_cuts
 from tokenmill.compiler.wordpiece import compile_wordlevel, compile_wordpiece
 from tokenmill.errors import LimitError
 from tokenmill.formats.packed import pack
@@ -35,18 +36,17 @@ TEXT_BYTES = ALPHABET[:0xC0] + ALPHABET[0xC2:0xF5]
 
 
 class View(NamedTuple):
-    """How a model sees words: as raw bytes, or as text in which some characters stand for others."""
+    """How a model sees words: as raw bytes, or as text in which a `mark` and the space change places."""
 
     byte_level: bool
-    respelling: dict[int, int]
+    mark: str | None = None
 
 
 def compile_tokenizer(spec: Spec) -> Image:
     """Everything that `encode` and `decode` need."""
     opening, closing = wrapping(spec.post_processor)
-    size = 1 + max(
-        max(vocab_of(spec.model).values(), default=-1), *(token.id for token in spec.added_tokens), -1
-    )
+    ids = [*vocab_of(spec.model).values(), *(token.id for token in spec.added_tokens)]
+    size = max(ids, default=-1) + 1
     if size > LARGEST_ID + 1:
         raise LimitError(f"ids must be at most {LARGEST_ID:,}")
     facts = {
@@ -76,7 +76,7 @@ def compile_encoder(spec: Spec, *, literal: bool, hiding: bool) -> Image:
     early, late = steps[: len(early)], list(filter(None, steps[len(early) :]))
     wordless = not (literal or view.byte_level or any(map(is_split, late)))
     if wordless and isinstance(spec.model, BPE) and is_regular(spec.model):
-        late += word_cuts(spec.model, view.respelling)
+        late += word_cuts(spec.model, view.mark)
     point = len(late) if literal else cache_point(late)
     image = as_stages("front", compile_front(spec.added_tokens, early, late[:point]))
     back, marking = leave_marks(late[point:]) if isinstance(spec.model, Unigram) else (late[point:], {})
@@ -99,19 +99,19 @@ def _model_view(spec: Spec, early: list[Step], late: list[Step], literal: bool) 
     """Move into the vocabulary the steps that can be done there, and return the rest."""
     model, steps = spec.model, [*early, *late]
     if isinstance(model, Ranks):
-        return steps[:-1], View(True, {})
+        return steps[:-1], View(True)
     if not isinstance(model, BPE) or model.continuing_subword_prefix or model.end_of_word_suffix:
-        return steps, View(False, {})
+        return steps, View(False)
     if late[-1:] == [BYTE_MAP]:
         # A missing byte is dropped unless it has a stand-in, and that shifts tokenizers' offsets too.
         drops = model.unk_token is None and not model.byte_fallback
         needed = ALPHABET if not drops else TEXT_BYTES if literal else ""
         if model.vocab.keys() >= set(needed):
-            return steps[:-1], View(True, {})
+            return steps[:-1], View(True)
     if literal or any(token.normalized for token in spec.added_tokens):
-        return steps, View(False, {})
-    steps, respelling = keep_spaces(steps, model.vocab)
-    return steps, View(False, respelling)
+        return steps, View(False)
+    steps, mark = keep_spaces(steps, model.vocab)
+    return steps, View(False, mark)
 
 
 def _compile_model(model: Model, hidden: frozenset[int], view: View) -> Section:
@@ -121,9 +121,9 @@ def _compile_model(model: Model, hidden: frozenset[int], view: View) -> Section:
         return compile_pieces(model, hidden)
     if isinstance(model, Unigram):
         return compile_unigram(model, hidden)
-    return (
-        compile_wordpiece(model, hidden) if isinstance(model, WordPiece) else compile_wordlevel(model, hidden)
-    )
+    if isinstance(model, WordPiece):
+        return compile_wordpiece(model, hidden)
+    return compile_wordlevel(model, hidden)
 
 
 def _special_ids(spec: Spec) -> frozenset[int]:

@@ -96,7 +96,7 @@ def _check_merges(model: BPE, special_ids: frozenset[int], tokens: dict[int, byt
         if getattr(model, option):
             raise _refusal(f"`{option}`")
     merging = replace(model, ignore_merges=False, unk_token=None, byte_fallback=False)
-    tables = compile_bpe(merging, special_ids, True, {})
+    tables = compile_bpe(merging, special_ids, True)
     merges = np.frombuffer(tables["merges"], MERGE)
     _, totals = BPEKernel(tables, False).survey(list(tokens.values()), np.zeros(len(merges), bool))
     for token, parts in zip(

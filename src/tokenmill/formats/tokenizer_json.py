@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable
+from itertools import repeat
 from typing import Any, get_type_hints
 
 import msgspec
@@ -135,16 +136,13 @@ def _read_field(raw: msgspec.Raw, name: str, kind: Any) -> Any:
 
 def parse_merges(lines: Iterable[str]) -> list[tuple[str, str]]:
     """Merges in their older spelling, `"left right"`."""
-    merges: list[tuple[str, str]] = []
-    for line in lines:
-        if not line.startswith("#version"):
-            left, space, right = line.partition(" ")
-            if not space or " " in right:
-                raise InputError(
-                    f"merge {len(merges) + 1}, {line!r}, must be two tokens with one space between"
-                )
-            merges.append((left, right))
-    return merges
+    lines = [line for line in lines if line[:8] != "#version"]
+    spaces = list(map(str.count, lines, repeat(" ")))
+    if spaces.count(1) < len(lines):
+        at = next(at for at, count in enumerate(spaces) if count != 1)
+        raise InputError(f"merge {at + 1}, {lines[at]!r}, must be two tokens with one space between")
+    tokens = " ".join(lines).split(" ")
+    return list(zip(tokens[::2], tokens[1::2], strict=False))
 
 
 def _guess_model(raw: dict[str, msgspec.Raw]) -> str:

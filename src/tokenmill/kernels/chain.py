@@ -8,8 +8,6 @@ from cython.cimports.tokenmill.kernels.stage import (
     OPENS,
     PASSES,
     TEXT,
-    UNSAFE,
-    Divider,
     Origin,
     Passage,
     Seam,
@@ -27,16 +25,12 @@ class Chain:
     """A linked list, because a Python list cannot be read without the GIL. Serves one thread."""
 
     def __init__(self, sections: list[Section]) -> None:
-        if sections:
-            self.link([start_kernel(section) for section in sections])
+        self.link([start_kernel(section) for section in sections])
 
     def link(self, stages: list[Stage]) -> Chain:
         """Fill an empty chain."""
         if stages:
             self.first, self.rest = stages[0], Chain([]).link(stages[1:])
-            self.prefixes = self.rest.prefixes or self.first.tables.get("kernel") == "edges.Prefix"
-            # A divider's pieces have no flags, so a later prefix would take a resumed piece for a new one.
-            self.hides_resuming = self.rest.prefixes and isinstance(self.first, Divider)
         return self
 
     def run(self, passage: cython.pointer[Passage]) -> cython.int:
@@ -49,9 +43,7 @@ class Chain:
         if self.first is None:
             return PASSES
         verdict = self.first.judge(seam)
-        if verdict != PASSES:
-            return verdict
-        return UNSAFE if self.hides_resuming else self.rest.judge(seam)
+        return self.rest.judge(seam) if verdict == PASSES else verdict
 
     def divides(self, left: str, right: str) -> bool:
         """Whether text may be cut between these two characters."""
