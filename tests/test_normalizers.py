@@ -18,7 +18,9 @@ from random_normalizers import (
 )
 from shared import CORPORA, documents
 from shared import reference as real_reference
+from tokenizers import Tokenizer
 from tokenizers.normalizers import NFD
+from toy import from_document
 
 from tokenmill import InputError, LimitError
 from tokenmill.compiler.normalizers import compile_normalizers, compile_prefix
@@ -121,6 +123,19 @@ def test_random_invalid_bytes(seed):
 
 def test_the_byte_map_spells_invalid_bytes():
     assert chain_of([{"type": "ByteLevel"}]).apply(b" \xff")[0][0].decode() == "Ġÿ"
+
+
+def test_lagging_origins_carry_across_windows():
+    """tokenizers never claims the origins of what a map deletes at the start, however long the text."""
+    document = {
+        "version": "1.0",
+        "normalizer": precompiled(build_charsmap({"\x01": ""})),
+        "pre_tokenizer": {"type": "WhitespaceSplit"},
+        "model": {"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"},
+    }
+    text = "\x01\x01" + "some words " * 10_000
+    expected = Tokenizer.from_str(json.dumps(document)).encode(text).offsets
+    assert from_document(document).encode_detailed(text).offsets == expected
 
 
 def test_a_long_run_of_marks():

@@ -28,7 +28,7 @@ cdef struct Table:
     const Rule* rules
     const uint8_t* texts
 
-cdef struct Range:  # Of bytes, once for each lane. Shifted to the top of the signed bytes, it takes one comparison.
+cdef struct Range:  # Of bytes, in each lane. Shifted to the top of the signed bytes, it takes one comparison.
     uint8_t shift[16]
     int8_t below[16]
 

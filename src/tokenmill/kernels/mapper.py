@@ -39,7 +39,7 @@ GATHER = cython.declare(cython.const[uint64_t], 0x0102040810204080)
 class Mapper(Rewriter):
     """While a span is rewritten, the text before `done` has been written.
 
-    If ideographs change, Japanese changes at random. Applying the empty rules of the characters that stay then
+    If ideographs change, Japanese changes at random. Applying the empty rules of characters that stay then
     costs less than branching around them, so the mapper `always_copies`.
     """
 

@@ -6,6 +6,7 @@ with. Everywhere else each character is looked up alone, which the table has don
 
 import cython
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
+from cython.cimports.libc.string import memmove
 from cython.cimports.tokenmill.kernels.mapper import (
     CONTEXTUAL,
     MAPPED,
@@ -17,9 +18,9 @@ from cython.cimports.tokenmill.kernels.mapper import (
     count_up_to,
     rule_of,
 )
-from cython.cimports.tokenmill.kernels.memory import address_of, size_of
+from cython.cimports.tokenmill.kernels.memory import Buffer, address_of, size_of
 from cython.cimports.tokenmill.kernels.native import trailing_zeros
-from cython.cimports.tokenmill.kernels.stage import Origin, Passage, Span
+from cython.cimports.tokenmill.kernels.stage import RESUMES, Origin, Passage, Span
 
 from tokenmill.tables import Section
 
@@ -33,7 +34,8 @@ class Precompiled(Mapper):
     key_count: cython.size_t
     key_rules: cython.pointer[cython.const[Rule]]
     found: cython.pointer[cython.const[Rule]]  # The rule of the last cluster.
-    unclaimed: cython.size_t  # The first character whose origin has not been dealt out.
+    queue: Buffer  # The origin of each character read. Those not yet claimed wait there, across seams too.
+    claimed: cython.size_t
     sharing: cython.size_t  # The size of the last character written, if it claimed none.
 
     def __init__(self, tables: Section) -> None:
@@ -41,6 +43,7 @@ class Precompiled(Mapper):
         self.keys = cython.cast(cython.pointer[uint64_t], address_of(tables["keys"]))
         self.key_count = size_of(tables["keys"]) // cython.sizeof(uint64_t)
         self.key_rules = cython.cast(cython.pointer[Rule], address_of(tables["key_rules"]))
+        self.queue = Buffer()
 
     @cython.cfunc
     @cython.inline
@@ -136,6 +139,15 @@ class Precompiled(Mapper):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
+    def changes(self, passage: cython.pointer[cython.const[Passage]]) -> cython.bint:
+        if passage.origins:  # They may lag although the text stays.
+            self.first_change = 0
+            return True
+        return Mapper.changes(self, passage)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
     def rewrite(
         self, passage: cython.pointer[cython.const[Passage]], span: cython.pointer[cython.const[Span]]
     ) -> cython.int:
@@ -144,7 +156,29 @@ class Precompiled(Mapper):
         Mapper.rewrite(self, cython.address(untracked), span)
         if passage.origins:
             self.origins.extend((self.text.size - start) * cython.sizeof(Origin))
-            self.align(passage, span, start)
+            self.enqueue(passage, span)
+            self.align(passage.text, span, start)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def enqueue(
+        self, passage: cython.pointer[cython.const[Passage]], span: cython.pointer[cython.const[Span]]
+    ) -> cython.int:
+        """Queue a span's origins, behind those still waiting if it carries on from them."""
+        count: cython.size_t = self.queue.size // cython.sizeof(Origin) - self.claimed
+        room = (count + span.end - span.start) * cython.sizeof(Origin)
+        queue = cython.cast(cython.pointer[Origin], self.queue.reserve(room))
+        memmove(queue, queue + self.claimed, count * cython.sizeof(Origin))
+        if not (count and span.flags & RESUMES and queue[count - 1].end == passage.origins[span.start].start):
+            count = 0
+        position: cython.size_t = span.start
+        while position < span.end:
+            queue[count] = passage.origins[position]
+            count += 1
+            position += character_at(passage.text, position, span.end).size
+        self.queue.size, self.claimed, self.sharing = count * cython.sizeof(Origin), 0, 0
         return 0
 
     @cython.cfunc
@@ -152,7 +186,7 @@ class Precompiled(Mapper):
     @cython.exceptval(check=False)
     def align(
         self,
-        passage: cython.pointer[cython.const[Passage]],
+        text: cython.pointer[cython.const[uint8_t]],
         span: cython.pointer[cython.const[Span]],
         start: cython.size_t,
     ) -> cython.void:
@@ -160,9 +194,8 @@ class Precompiled(Mapper):
 
         What is deleted at the very start is never claimed, so every later origin lags behind.
         """
-        text, written = passage.text, start
+        written = start
         position: cython.size_t = span.start
-        self.unclaimed, self.sharing = position, 0
         while position < span.end:
             character = character_at(text, position, span.end)
             rule, end = rule_of(cython.address(self.table), character.code), position + character.size
@@ -174,7 +207,7 @@ class Precompiled(Mapper):
                     end += character_at(text, end, span.end).size
                     claims += 1
             if written + size > start:
-                self.deal(passage, span, written, written + size, claims)
+                self.deal(written, written + size, claims)
             position, written = end, written + size
 
     @cython.cfunc
@@ -196,30 +229,21 @@ class Precompiled(Mapper):
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def deal(
-        self,
-        passage: cython.pointer[cython.const[Passage]],
-        span: cython.pointer[cython.const[Span]],
-        start: cython.size_t,
-        end: cython.size_t,
-        claims: cython.size_t,
-    ) -> cython.void:
+    def deal(self, start: cython.size_t, end: cython.size_t, claims: cython.size_t) -> cython.void:
         """Give a replacement's characters the next origins, one each while its `claims` last.
 
         A deletion hands its claims to the character before it.
         """
         origins = cython.cast(cython.pointer[Origin], self.origins.data)
+        queue = cython.cast(cython.pointer[Origin], self.queue.data)
+        claimed_after = self.claimed + claims
         if start == end:
             start, self.sharing = start - self.sharing, 0
         while start < end:
             size = character_at(self.text.data, start, end).size
-            source: cython.size_t = self.unclaimed if claims else self.unclaimed - 1
+            self.sharing = size if self.claimed == claimed_after else 0
+            self.claimed = min(self.claimed + 1, claimed_after)
             for index in range(start, start + size):
-                origins[index] = passage.origins[source]
+                origins[index] = queue[self.claimed - 1]
             start += size
-            self.sharing = 0 if claims else size
-            if claims:
-                self.unclaimed += character_at(passage.text, self.unclaimed, span.end).size
-                claims -= 1
-        for _ in range(claims):
-            self.unclaimed += character_at(passage.text, self.unclaimed, span.end).size
+        self.claimed = claimed_after
