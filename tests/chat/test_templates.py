@@ -159,6 +159,7 @@ def test_bad_messages(tokenizer, messages):
         ("{% include 'other' %}", "no loader"),
         ("{{ lipsum() }}", "undefined"),
         ("{{ m.expandtabs(9) }}", "uses 'expandtabs'"),
+        ("{{ namespace(__html__=m.expandtabs) | e }}", "keeps a method"),
         ("{{ m | wordwrap }}", "uses 'wordwrap'"),
         ("{% autoescape true %}{% endautoescape %}", "uses 'autoescape'"),
     ],

@@ -29,7 +29,7 @@ class Marked(str):
 
     _shadow: str
 
-    def __new__(cls, text: str, shadow: str | None = None) -> Any:
+    def __new__(cls, text: str, shadow: str | None = None) -> str:  # type: ignore[misc]
         """Jinja makes a string of the type of another, and that is a plain one."""
         if shadow is None:
             return text

@@ -13,7 +13,7 @@ from tokenmill.chat.costs import CONTAINERS, COSTS, ITEM, Scales, check_bits
 from tokenmill.errors import LimitError, UnsupportedError
 from tokenmill.limits import CHAT_CHARACTERS, CHAT_DEPTH, CHAT_MEMORY, CHAT_SECONDS
 
-LIST_ITERATOR: type = type(iter([]))
+LIST_ITERATOR: type[Iterator[Any]] = type(iter([]))
 # These hand back a value that exists, marks and all.
 SELECTIONS = frozenset(
     {"attr", "cycle", "d", "default", "first", "get", "last", "max", "min", "next", "random"}

@@ -135,6 +135,17 @@ class _Generation(Extension):
 class _Namespace(Namespace):
     """It changes, so its contents cannot be weighed, and it does not print them."""
 
+    def __init__(self, /, *operands: Any, **options: Any) -> None:
+        super().__init__()
+        for name, value in dict(*operands, **options).items():
+            self[name] = value
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        """Filters call attributes such as `items` and `__html__` themselves, which would go unpaid."""
+        if callable(value) and not isinstance(value, Macro | Undefined | Joiner):
+            raise UnsupportedError(f"the chat template keeps a method in a namespace, as {name!r}")
+        super().__setitem__(name, value)
+
     def __repr__(self) -> str:
         return "<Namespace>"
 

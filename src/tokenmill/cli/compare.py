@@ -11,11 +11,7 @@ from tokenmill.cli.terminal import note, progress, say
 from tokenmill.formats.writing import write_file
 from tokenmill.printable import printable
 from tokenmill.seeing.comparison import Comparison, Group, compare
-from tokenmill.seeing.figures import extent, figures
-
-# Short enough for 80 columns.
-HEADINGS = ("Tokens", "Bytes/token", "Tokens/word", "Vocabulary used", "Round-trip")
-SUBHEADINGS = ("", "", "", "", "failures")
+from tokenmill.seeing.figures import HEADINGS, extent, figures
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,7 +62,7 @@ def _print_tables(comparison: Comparison) -> None:
         for kind, groups in sections.items()
         for group in groups
     }
-    header: list[tuple[str, ...]] = [("", *HEADINGS), ("", *SUBHEADINGS)]
+    header: list[tuple[str, ...]] = [*zip(*(it.partition(" ")[::2] for it in ("", *HEADINGS)), strict=True)]
     every: list[tuple[str, ...]] = [*header, *(row for group in rows.values() for row in group)]
     widths = [max(map(cell_len, column)) for column in zip(*every, strict=True)]
     for title, group in {"": header, **rows}.items():

@@ -152,7 +152,9 @@ class _Tally:
     def _encode(self, name: str, survey: Survey) -> tuple[np.ndarray, list[int]]:
         """The script of each token's last character, and the texts that came back changed."""
         tokenizer = self.tokenizers[name]
-        rows = tokenizer.encode_detailed_batch(survey.texts, add_special_tokens=False, special="text")
+        rows = tokenizer.encode_detailed_batch(
+            survey.texts, add_special_tokens=False, special="text", padding=False
+        )
         ids = [row.ids for row in rows]
         ends = np.fromiter((end for row in rows for _, end in row.offsets), np.int64)
         scripts = survey.scripts[np.repeat(survey.starts, [*map(len, ids)]) + np.maximum(ends - 1, 0)]

@@ -60,7 +60,9 @@ class Survey:
         text, start = self.texts[owner], int(place - self.starts[owner])
         earlier = np.flatnonzero(self.words[place - min(start, length // 4) : place + 1][::-1])
         start -= int(earlier[0]) if len(earlier) else 0
-        return text[start : start + length]
+        words = text[start : start + length + 1]
+        space = words.rfind(" ", length // 2)
+        return words[:space] if len(words) > length and space > 0 else words[:length]
 
 
 def _spread(scripts: NDArray[np.uint8], owners: NDArray[np.intp]) -> NDArray[np.uint8]:
