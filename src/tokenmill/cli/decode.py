@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from tokenmill.cli.options import add_tokenizer_options, load_tokenizer
-from tokenmill.cli.terminal import printable, say
+from tokenmill.cli.terminal import say
 from tokenmill.corpus import Corpus
 from tokenmill.corpus.sources import STANDARD_INPUT
 from tokenmill.corpus.streams import Stream
 from tokenmill.decoding.blocks import decode_blocks
 from tokenmill.errors import naming
 from tokenmill.kernels.id_lists import parse_ids
+from tokenmill.printable import printable
 from tokenmill.tokenizer import Tokenizer
 
 DIGITS = b"0123456789"
