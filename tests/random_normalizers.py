@@ -147,11 +147,17 @@ def check_damaged_map(rng):
     return True
 
 
+def keeps_invalid_bytes(step):
+    """The byte map spells them, and a pattern of several characters reads them as U+FFFD."""
+    literal = step.get("pattern", {}).get("String", "")
+    return step["type"] != "ByteLevel" and not (len(literal) > 1 and "\ufffd" in literal)
+
+
 def check_invalid_bytes(rng):
     """There is no reference: a byte that no character holds must survive, each with an origin."""
     letters = random_letters(rng)
     steps = [random_normalizer(rng, letters) for _ in range(rng.randint(1, 3))]
-    chain = chain_of([step for step in steps if step["type"] != "ByteLevel"])
+    chain = chain_of(list(filter(keeps_invalid_bytes, steps)))
     for _ in range(100):
         data = random_text(rng, letters).encode()
         text = bytes(rng.choice([byte] * 20 + [0xFF, rng.randrange(256)]) for byte in data)
