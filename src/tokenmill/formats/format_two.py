@@ -54,7 +54,9 @@ def respell(fields: Json) -> Json:
         model["max_input_chars_per_word"] = NO_LIMIT
     splits = _members(_respelled(fields["pre_tokenizer"]))
     steps = _with_prefix(msgspec.convert(fields["piece_normalizer"], Metaspace | PrefixSpace | None), splits)
-    if "merges" in model and msgspec.json.decode(model.get("byte_level", b"null"), type=bool):
+    if "merges" in model and "byte_level" not in model:
+        raise InputError("a BPE model in format 2.0 needs `byte_level`; set it to true or false")
+    if "merges" in model and msgspec.json.decode(model["byte_level"], type=bool):
         steps.append(BYTE_MAP)
     return fields | {
         "version": "1.0",

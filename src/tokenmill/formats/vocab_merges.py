@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import msgspec
 
-from tokenmill.errors import InputError, UnsupportedError, naming
+from tokenmill.errors import InputError, LimitError, UnsupportedError, naming
 from tokenmill.formats.tokenizer_json import parse_merges
+from tokenmill.limits import LARGEST_ID
 from tokenmill.patterns import translate
 from tokenmill.spec import AddedToken, Spec, decoders, pre_tokenizers
 from tokenmill.spec.base import Id, Pattern
@@ -22,6 +23,8 @@ def read(files: Mapping[str, bytes], pattern: str | None, special_tokens: Mappin
     with naming(vocab_name):
         vocab = _read_vocab(vocab_data)
         for token, number in special_tokens.items():
+            if not 0 <= number <= LARGEST_ID:
+                raise LimitError(f"the id of special token {token!r} must be from 0 to {LARGEST_ID:,}")
             if vocab.get(token) != number and (not token or token in vocab or number in vocab.values()):
                 raise InputError(f"special token {token!r} needs its own id in the vocabulary, or a new one")
     with naming(merges_name):

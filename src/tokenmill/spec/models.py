@@ -1,6 +1,6 @@
 """Models turn one word into ids."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from math import copysign
 from typing import Annotated, Literal
@@ -98,11 +98,12 @@ def as_bpe(model: Ranks) -> BPE:
     return BPE(vocab=vocab, merges=splits_of(sorted(vocab, key=vocab.__getitem__), vocab), ignore_merges=True)
 
 
-def splits_of(tokens: Iterable[str], vocab: Container[str]) -> list[tuple[str, str]]:
+def splits_of(tokens: Iterable[str], vocab: Collection[str]) -> list[tuple[str, str]]:
     """Every way to make each of the tokens, in turn, from two in the vocabulary."""
+    lengths = set(map(len, vocab))  # Without this, one huge token would cost its length squared.
     return [
         (token[:cut], token[cut:])
         for token in tokens
         for cut in range(1, len(token))
-        if token[:cut] in vocab and token[cut:] in vocab
+        if cut in lengths and token[:cut] in vocab and token[cut:] in vocab
     ]
