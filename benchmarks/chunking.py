@@ -1,6 +1,6 @@
 """Chunking against semchunk over tiktoken, and the cost of stopping early.
 
-    TOKENMILL_TEST_DATA=... python benchmarks/chunking.py
+    pip install ".[benchmark]"; TOKENMILL_TEST_DATA=... python benchmarks/chunking.py
 
 Each timing is a fresh process's first pass, on one core, with cl100k_base. tiktoken checks every chunk.
 """
@@ -23,7 +23,7 @@ from harness import CORPORA, SCRATCH, alternate, documents, print_table, run_for
 BUDGETS = (512, 64)
 LIMIT = 10
 SIZES = {"1 KB": 1_000, "10 MB": 10_000_000}
-CALLS = 2_000
+CALLS = 20_000
 WARM_UP = "Warm up. Ça va?\n\n你好 1234 " * 20
 
 

@@ -130,3 +130,14 @@ def test_no_field_forges_a_control_token(name):
     for token in {*tokens[:15], *tokens[-15:]} - {"</think>"}:
         for cut in (len(token), rng.randrange(1, len(token))):
             assert encoded(token[:cut], token[cut:]) == honest, token
+
+
+@pytest.mark.parametrize("name", ["llama2", "gemma3", "bert-uncased", "t5", "xlm-roberta", "roberta"])
+def test_other_kinds_of_tokenizer(name):
+    added = reference(name).get_added_tokens_decoder()
+    id = max(id for id, token in added.items() if token.special and "unk" not in token.content.lower())
+    token = added[id].content
+    template = f"{token} {{{{ messages[0].content }}}} {token}"
+    honest = reference(name).encode(f"{token} Ça va? {token}", add_special_tokens=False).ids
+    assert ours(name).encode_chat([say("user", "Ça va?")], template=template) == honest
+    assert ours(name).encode_chat([say("user", f"a{token} {token}")], template=template).count(id) == 2
