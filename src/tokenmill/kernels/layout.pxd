@@ -1,6 +1,7 @@
 from libc.stdint cimport uint32_t, uint64_t
 
 from tokenmill.kernels.candidates cimport Candidates
+from tokenmill.kernels.cells cimport Cells
 from tokenmill.kernels.memory cimport Buffer
 
 cdef enum:
@@ -24,7 +25,9 @@ cdef class Tallies:
     cdef int resize(self, int bits) except -1
 
 cdef class Layout:
-    cdef Buffer cells
+    cdef Buffer memory
+    cdef Cells cells
+    cdef size_t symbols
     cdef Buffer weights
     cdef Buffer positions
     cdef size_t size

@@ -6,6 +6,7 @@ Words of equal count lie together, so a small table gives the weight of any cell
 import cython
 from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.tokenmill.kernels.candidates import Candidate, Candidates
+from cython.cimports.tokenmill.kernels.cells import Cells, read_cell, write_cell
 from cython.cimports.tokenmill.kernels.counted import CountedWords, Word, heed_signals
 from cython.cimports.tokenmill.kernels.memory import Buffer
 from cython.cimports.tokenmill.kernels.native import load32, prefetch
@@ -15,7 +16,7 @@ from tokenmill.errors import LimitError
 from tokenmill.limits import TRAINING_CELLS, TRAINING_TOKENS
 
 GOLDEN_RATIO = cython.declare(cython.const[uint64_t], 0x9E3779B97F4A7C15)
-CELLS_PER_LINE = cython.declare(cython.const[cython.size_t], 16)
+ENTRIES_PER_LINE = cython.declare(cython.const[cython.size_t], 16)
 FIRST_TALLY_BITS = cython.declare(cython.int, 10)
 
 
@@ -67,9 +68,9 @@ class Speller:
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
-    def spell(self, word: Word, cells: cython.pointer[uint32_t]) -> cython.Py_ssize_t:
+    def spell(self, word: Word, cells: Cells, start: cython.size_t) -> cython.Py_ssize_t:
         for index in range(word.size // 4):
-            cells[index] = load32(word.text + 4 * index)
+            write_cell(cells, start + index, load32(word.text + 4 * index))
         return word.size // 4
 
 
@@ -88,9 +89,9 @@ class ByteSpeller(Speller):
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
-    def spell(self, word: Word, cells: cython.pointer[uint32_t]) -> cython.Py_ssize_t:
+    def spell(self, word: Word, cells: Cells, start: cython.size_t) -> cython.Py_ssize_t:
         for index in range(word.size):
-            cells[index] = self.symbols[word.text[index]]
+            write_cell(cells, start + index, self.symbols[word.text[index]])
         return word.size
 
 
@@ -156,12 +157,13 @@ class UnitSpeller(Speller):
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
-    def spell(self, word: Word, cells: cython.pointer[uint32_t]) -> cython.Py_ssize_t:
+    def spell(self, word: Word, cells: Cells, start: cython.size_t) -> cython.Py_ssize_t:
         size: cython.size_t = 0
         at: cython.size_t = 0
         while at < word.size:
-            cells[size] = self.units.find(self.read(word, cython.address(at))).start
-            size += self.keep_gaps or cells[size] != BOUNDARY
+            symbol = self.units.find(self.read(word, cython.address(at))).start
+            write_cell(cells, start + size, symbol)
+            size += self.keep_gaps or symbol != BOUNDARY
         return size
 
 
@@ -177,16 +179,19 @@ def _unit_key(code: uint64_t, first: cython.bint, last: cython.bint) -> uint64_t
 class Layout:
     """`cells` starts and ends with `BOUNDARY`. `tokens` is the length of the corpus that it stands for."""
 
-    def __init__(self, words: CountedWords, speller: Speller) -> None:
-        self.cells, self.weights, self.positions = Buffer(), Buffer(), Buffer()
+    def __init__(self, words: CountedWords, speller: Speller, symbols: cython.size_t) -> None:
+        """No cell will ever hold a symbol of `symbols` or more."""
+        self.memory, self.weights, self.positions = Buffer(), Buffer(), Buffer()
         groups = _measure_groups(words, speller)
         _place_groups(self, groups)
-        cells = cython.cast(cython.pointer[uint32_t], self.cells.reserve(4 * self.size + 4))
+        width: cython.size_t = 2 if symbols <= 1 << 16 else 4
+        self.memory.reserve(width * (self.size + 1))
+        self.cells, self.symbols = Cells(self.memory.data, width), symbols
         for index in range(words.length):
             heed_signals(index)
             word = words.at(index)
             group = groups.find(word.count + 1)
-            size: cython.size_t = speller.spell(word, cells + group.start)
+            size: cython.size_t = speller.spell(word, self.cells, group.start)
             group.start += size + 1
             self.tokens += size * word.count
 
@@ -209,13 +214,13 @@ class Layout:
 
 @cython.cfunc
 def _tally_pairs(layout: Layout) -> Tallies:
-    cells, pairs = cython.cast(cython.pointer[uint32_t], layout.cells.data), Tallies()
+    cells, pairs = layout.cells, Tallies()
     block: cython.size_t
     for block in range(layout.size >> BLOCK_BITS):
         heed_signals(block << BLOCK_BITS)
         weight: uint64_t = cython.cast(cython.pointer[uint64_t], layout.weights.data)[block]
         for position in range(block << BLOCK_BITS, block + 1 << BLOCK_BITS):
-            tally = pairs.find(_pair_key(cells + position))
+            tally = pairs.find(_pair_key(cells, position))
             tally.weight += weight
             tally.size += 1
     return pairs
@@ -224,25 +229,25 @@ def _tally_pairs(layout: Layout) -> Tallies:
 @cython.cfunc
 def _fill_lists(layout: Layout, pairs: Tallies) -> cython.int:
     """Entry 0 belongs to no list, and takes what pairs without one would write."""
-    cells = cython.cast(cython.pointer[uint32_t], layout.cells.data)
+    cells = layout.cells
     positions = cython.cast(cython.pointer[uint32_t], layout.positions.data)
     block: cython.size_t
     for block in range(layout.size >> BLOCK_BITS):
         heed_signals(block << BLOCK_BITS)
         for position in range(block << BLOCK_BITS, block + 1 << BLOCK_BITS):
-            tally = pairs.find(_pair_key(cells + position))
+            tally = pairs.find(_pair_key(cells, position))
             start = tally.start
             tally.start = start + (start != 0)
             positions[start] = position
-            prefetch(positions + start + CELLS_PER_LINE)
+            prefetch(positions + start + ENTRIES_PER_LINE)
     return 0
 
 
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _pair_key(cells: cython.pointer[uint32_t]) -> uint64_t:
-    return ~(cython.cast(uint64_t, cells[0]) << 32 | cells[1])
+def _pair_key(cells: Cells, position: cython.size_t) -> uint64_t:
+    return ~(cython.cast(uint64_t, read_cell(cells, position)) << 32 | read_cell(cells, position + 1))
 
 
 @cython.cfunc

@@ -9,6 +9,7 @@ import cython
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.tokenmill.kernels.candidates import Candidate, Candidates, outranks
+from cython.cimports.tokenmill.kernels.cells import cell_address, read_cell, write_cell
 from cython.cimports.tokenmill.kernels.layout import BLOCK_BITS, BOUNDARY, Layout
 from cython.cimports.tokenmill.kernels.memory import Buffer
 from cython.cimports.tokenmill.kernels.native import prefetch
@@ -132,6 +133,8 @@ class Merger:
 
     @cython.cfunc
     def define(self, symbol: cython.size_t, length: uint32_t) -> cython.int:
+        if symbol >= self.layout.symbols:
+            raise IndexError(f"the layout has no room for symbol {symbol}")
         cython.cast(cython.pointer[uint32_t], self.lengths.reserve(4 * (symbol + 1)))[symbol] = length
         self.watched.reserve(symbol + 1)
         self.before.reserve(symbol + 1)
@@ -142,32 +145,32 @@ class Merger:
     @cython.exceptval(check=False)
     def fetch_cells(self, candidate: cython.pointer[cython.const[Candidate]]) -> cython.void:
         """Start the first reads of the pair that is likely to be counted next."""
-        cells = cython.cast(cython.pointer[uint32_t], self.layout.cells.data)
+        cells = self.layout.cells
         positions = cython.cast(cython.pointer[uint32_t], self.layout.positions.data) + candidate.start
         for index in range(min(candidate.size, PREFETCH_DISTANCE)):
-            prefetch(cells + positions[index])
+            prefetch(cell_address(cells, positions[index]))
 
     @cython.cfunc
     @cython.exceptval(check=False)
     def recount(self) -> cython.void:
         """Drop the positions where the chosen pair no longer is, and count the rest."""
-        cells = cython.cast(cython.pointer[uint32_t], self.layout.cells.data)
+        cells = self.layout.cells
         weights = cython.cast(cython.pointer[uint64_t], self.layout.weights.data)
         positions = cython.cast(cython.pointer[uint32_t], self.layout.positions.data) + self.chosen.start
         left: uint32_t = self.chosen.pair >> 32
         right: uint32_t = cython.cast(uint32_t, self.chosen.pair)
-        following = cells + cython.cast(cython.pointer[uint32_t], self.lengths.data)[left]
+        middle: cython.size_t = cython.cast(cython.pointer[uint32_t], self.lengths.data)[left]
         count: uint64_t = 0
         kept: cython.size_t = 0
-        index: cython.size_t
         size: cython.size_t = self.chosen.size
         for index in range(size):
             ahead: cython.size_t = positions[min(index + PREFETCH_DISTANCE, size - 1)]
-            prefetch(cells + ahead)
-            prefetch(following + ahead)
+            prefetch(cell_address(cells, ahead))
+            prefetch(cell_address(cells, ahead + middle))
             prefetch(weights + (ahead >> BLOCK_BITS))
             position: uint32_t = positions[index]
-            present: uint64_t = (cells[position] == left) & (following[position] == right)
+            present: uint64_t = read_cell(cells, position) == left
+            present &= read_cell(cells, position + middle) == right
             positions[kept] = position
             kept += present
             count += weights[position >> BLOCK_BITS] & -present
@@ -176,7 +179,7 @@ class Merger:
     @cython.cfunc
     def replace(self, symbol: uint32_t) -> cython.size_t:
         """Write the new token from left to right, and tally its neighbours. Returns its occurrences."""
-        cells = cython.cast(cython.pointer[uint32_t], self.layout.cells.data)
+        cells = self.layout.cells
         weights = cython.cast(cython.pointer[uint64_t], self.layout.weights.data)
         positions = cython.cast(cython.pointer[uint32_t], self.layout.positions.data) + self.chosen.start
         lengths = cython.cast(cython.pointer[uint32_t], self.lengths.data)
@@ -196,16 +199,17 @@ class Merger:
         saved: uint64_t = 0
         size: cython.size_t = self.chosen.size
         for index in range(size):
-            prefetch(cells + positions[min(index + PREFETCH_DISTANCE, size - 1)])
+            prefetch(cell_address(cells, positions[min(index + PREFETCH_DISTANCE, size - 1)]))
             position: cython.size_t = positions[index]
             if position < end:
                 continue  # As in `aaa`, this overlaps the last one.
             end = position + length
-            cells[position + middle] = BOUNDARY
-            cells[position] = cells[end - 1] = symbol
+            write_cell(cells, position + middle, BOUNDARY)
+            write_cell(cells, position, symbol)
+            write_cell(cells, end - 1, symbol)
             weight: uint64_t = weights[position >> BLOCK_BITS]
-            before: uint32_t = cells[position - 1]
-            after: uint32_t = cells[end]
+            before: uint32_t = read_cell(cells, position - 1)
+            after: uint32_t = read_cell(cells, end)
             occurrences[count] = Occurrence(position, before, after)
             count += 1
             saved += weight

@@ -12,7 +12,7 @@ from cython.cimports.tokenmill.kernels.native import prefetch
 from cython.cimports.tokenmill.kernels.words import KEY_MASKS, Key, hash_key, key_of, random_seed
 
 FIRST_BITS = cython.declare(cython.int, 10)
-# Below this size a table grows fourfold: time matters more than its memory.
+# Below this size a table grows sooner, and fourfold: time matters more than its memory.
 LARGE_BITS = cython.declare(cython.int, 18)
 
 
@@ -67,7 +67,7 @@ class ShortCounts:
             slot[0] = home[0]
             slot = home
         slot[0] = found
-        if 8 * self.used > 5 * size:
+        if 8 * self.used > (5 if self.bits < LARGE_BITS else 6) * size:
             with cython.gil:
                 self.resize(self.bits + (2 if self.bits < LARGE_BITS else 1))
         return found.count

@@ -57,21 +57,11 @@ class WordCounter(Sink):
 
     def add(self, words: CountedWords, factor: uint64_t = 1) -> None:
         """Count each word `factor` times as often as the list does."""
-        largest: uint64_t = LARGEST_COUNT // max(factor, 1)
-        for batch in range((words.length + BATCH - 1) // BATCH):
-            first: cython.size_t = batch * BATCH
-            end: cython.size_t = min(first + BATCH, words.length)
-            for index in range(first, end):
-                word = words.at(index)
-                prefetch(self.short_words.home_of(key_of(word.text, word.size, KEY_MASKS)))
-            for index in range(first, end):
-                heed_signals(index)
-                word = words.at(index)
-                if word.count > largest:
-                    _refuse_count()
-                if word.size and word.count:
-                    self.count_word(word.text, word.size, word.count * factor)
-            self.count_waiting()
+        with cython.nogil:
+            self.add_list(words, factor)
+
+    def __len__(self) -> int:
+        return self.short_words.used + self.long_words.count
 
     def footprint(self) -> int:
         return (
@@ -96,6 +86,27 @@ class WordCounter(Sink):
             )
             at += cython.sizeof(Record) + (record.size + 3) // 4 * 4
         return words
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def add_list(self, words: CountedWords, factor: uint64_t) -> cython.int:
+        largest: uint64_t = LARGEST_COUNT // max(factor, 1)
+        for batch in range((words.length + BATCH - 1) // BATCH):
+            first: cython.size_t = batch * BATCH
+            end: cython.size_t = min(first + BATCH, words.length)
+            for index in range(first, end):
+                word = words.at(index)
+                prefetch(self.short_words.home_of(key_of(word.text, word.size, KEY_MASKS)))
+            for index in range(first, end):
+                heed_signals(index)
+                word = words.at(index)
+                if word.count > largest:
+                    _refuse_count()
+                if word.size and word.count:
+                    self.count_word(word.text, word.size, word.count * factor)
+            self.count_waiting()
+        return 0
 
     @cython.cfunc
     @cython.nogil

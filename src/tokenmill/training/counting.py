@@ -107,8 +107,7 @@ def count_text(
         scanner, counter = splitter.scanner(), WordCounter(splitter.counts_added)
         for texts, job in jobs:
             counter.scan(scanner, texts, *job)
-            if totals.is_full(counter):
-                totals.add(counter.drain(), factor)
+            totals.relieve(counter, factor)
         documents.append(counter.documents)
         totals.take(counter, factor)
 

@@ -52,6 +52,7 @@ class Learner:
         spellings: list[str],
         unused: dict[str, int],
         rules: Rules,
+        largest_size: int,
     ) -> None:
         self.vocab = {token: symbol - 1 for symbol, token in enumerate(spellings) if token}
         self.merges: list[tuple[str, str]] = []
@@ -59,14 +60,16 @@ class Learner:
         self._next_id = len(spellings) - 1
         least = min(rules.min_frequency, TRAINING_TOKENS)
         longest = TRAINING_CELLS if rules.max_token_length is None else rules.max_token_length
-        self._merger = Merger(Layout(words, speller), len(spellings), least, min(longest, TRAINING_CELLS))
+        room = TRAINING_CELLS if _marks_tokens(rules) else min(largest_size - len(self.vocab), TRAINING_CELLS)
+        layout = Layout(words, speller, len(spellings) + max(room, 0))
+        self._merger = Merger(layout, len(spellings), least, min(longest, TRAINING_CELLS))
         self._taken = "".join([*rules.barred, *unused])
         self._watches_all = _marks_tokens(rules) or len(self._taken) > LONGEST_SEARCH
         for symbol in range(len(spellings)):
             self._watch(symbol)
 
     @classmethod
-    def start(cls, words: CountedWords, bytewise: bool, rules: Rules) -> "Learner":
+    def start(cls, words: CountedWords, bytewise: bool, rules: Rules, largest_size: int) -> "Learner":
         """Begin with the special tokens and the alphabet. If `bytewise`, a word's units are its bytes."""
         symbols = {token: symbol for symbol, token in enumerate(dict.fromkeys(["", *rules.special_tokens]))}
         if bytewise and _keeps_all_bytes(rules):
@@ -74,7 +77,7 @@ class Learner:
         else:
             speller, used = _units(words, bytewise, rules, symbols)
         unused = {token: symbol for token, symbol in symbols.items() if symbol not in used}
-        return cls(words, speller, list(symbols), unused, rules)
+        return cls(words, speller, list(symbols), unused, rules, largest_size)
 
     @property
     def corpus_tokens(self) -> int:

@@ -15,6 +15,7 @@ from tokenmill.spec.base import Frozen
 if TYPE_CHECKING:
     from tokenmill.training.spill import Spill
 
+WORDS_PER_THREAD = 300_000
 # For the interpreter, its libraries, the reader's blocks and the vocabulary.
 RESERVED_BYTES = 160 << 20
 # A table's memory peaks at about this many times its size, while it doubles or is written out.
@@ -43,7 +44,12 @@ class Totals:
         self._spill: Spill | None = None
         self._lock = allocate_lock()
 
-    def is_full(self, counter: WordCounter) -> bool:
+    def relieve(self, counter: WordCounter, factor: int) -> None:
+        """Move the words of a thread's counter here if they are many, so that threads do not each hold all."""
+        if len(counter) > WORDS_PER_THREAD or self._is_full(counter):
+            self.add(counter.drain(), factor)
+
+    def _is_full(self, counter: WordCounter) -> bool:
         return self._table_bytes is not None and counter.footprint() > self._table_bytes
 
     def take(self, counter: WordCounter, factor: int) -> None:
@@ -56,14 +62,15 @@ class Totals:
 
     def add(self, words: CountedWords, factor: int) -> None:
         with self._lock:
-            self._counter = self._counter or WordCounter()
+            if self._counter is None:
+                self._counter = WordCounter()
             self._counter.add(words, factor)
-            if self.is_full(self._counter):
+            if self._is_full(self._counter):
                 self._write(self._counter.drain())
 
     def finish(self) -> tuple[CountedWords, Dropped]:
         """The commonest words that merging has room for."""
-        words = self._counter.drain() if self._counter else CountedWords()
+        words = self._counter.drain() if self._counter is not None else CountedWords()
         cost = BYTES_PER_SYMBOL * words.text.size + BYTES_PER_WORD * len(words)
         if self._budget is None or (self._spill is None and cost <= self._budget):
             return words, Dropped()

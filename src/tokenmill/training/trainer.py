@@ -96,14 +96,14 @@ class Trainer:
 
     def untrained(self) -> Spec:
         """The tokenizer as it is before any text."""
-        vocab = Learner.start(CountedWords(), False, self.rules).vocab
+        vocab = Learner.start(CountedWords(), False, self.rules, 0).vocab
         return replace(self.spec, model=replace(self.model, vocab=vocab))
 
     def run(self, counts: WordCounts, progress: Progress | None = None) -> list[Trained]:
         """One result for each size. A smaller vocabulary is the start of a larger one."""
         check_has_text(counts)
         rules = replace(self.rules, min_frequency=self.rules.min_frequency * counts.origin.scale)
-        learner = Learner.start(counts.words, reads_bytes(self.spec), rules)
+        learner = Learner.start(counts.words, reads_bytes(self.spec), rules, max(self.sizes))
         first_learned = len(learner.vocab)
         self._check_room(first_learned, ", or keep fewer characters with limit_alphabet")
         if progress:
