@@ -124,3 +124,11 @@ def test_tokens_added_before_training_count_as_words(splitter):
     texts = ["other  <é x>s the<é x> rest"] * 3
     model = train_model(spec, texts, 100, Rules())
     assert (model.vocab, model.merges) == trained_by_reference(reference, texts, vocab_size=100)
+
+
+@pytest.mark.parametrize("size", [65_535, 65_536, 65_600])
+def test_ids_around_the_end_of_16_bits(size):
+    spec, texts = Spec(model=BLANK), ["".join(random.Random(0).choices("abc", k=2000))]
+    special = [f"<{number}>" for number in range(65_500)]
+    model = train_model(spec, texts, size, Rules(special_tokens=tuple(special)))
+    assert (model.vocab, model.merges) == reference_model(spec, texts, vocab_size=size, special_tokens=special)

@@ -13,7 +13,7 @@ from training_oracle import as_reference, random_texts
 import tokenmill
 from tokenmill import InputError, LimitError, UnsupportedError, WordCounts, count_words, train
 from tokenmill.corpus import Corpus
-from tokenmill.training import counting
+from tokenmill.training import counting, totals
 
 AWKWARD = ["", " ", "  azb ", "\r\n\0", "[BOS]x[EOS]", "<0x41>", "né 中🙂\U0010ffff"]
 
@@ -103,7 +103,9 @@ def test_threads_and_order_change_nothing(monkeypatch, max_memory):
     assert specs[0] == specs[1] == specs[2]
 
 
-def test_counts_are_exact_as_tables_grow():
+def test_counts_are_exact_as_tables_grow_and_are_emptied(monkeypatch):
+    monkeypatch.setattr(counting, "JOB_SIZE", 50_000)
+    monkeypatch.setattr(totals, "WORDS_PER_THREAD", 5000)
     texts = many_words(30_000)
     expected = Counter(b" " + word for text in texts for word in text.encode().split())
     assert dict(count_words(texts).items()) == expected

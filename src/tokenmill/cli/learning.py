@@ -13,6 +13,8 @@ from tokenmill.training.counts import WordCounts
 from tokenmill.training.pipeline import NORMALIZERS, SPECIAL_TOKENS, STYLES, Pipeline, PipelineOptions
 from tokenmill.training.trainer import MIN_FREQUENCY
 
+# Counting is quick enough to feel a block that outgrows the processor's cache.
+BLOCK_BYTES = 256 << 10
 SIZE_UNITS = {"": 0, "k": 10, "m": 20, "g": 30, "t": 40}
 
 
@@ -132,6 +134,7 @@ class Inputs:
 
     def _open(self, names: list[str], weight: float) -> None:
         corpus = open_corpus(self.arguments, names, all_strings=True)
+        corpus.settings.block_bytes = BLOCK_BYTES
         found: list[Source] = []
         if any(source.format == "parquet" for source in corpus.sources):
             from tokenmill.training.counts_file import CountsFile, holds_counts

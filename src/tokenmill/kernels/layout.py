@@ -18,12 +18,13 @@ from tokenmill.limits import TRAINING_CELLS, TRAINING_TOKENS
 GOLDEN_RATIO = cython.declare(cython.const[uint64_t], 0x9E3779B97F4A7C15)
 ENTRIES_PER_LINE = cython.declare(cython.const[cython.size_t], 16)
 FIRST_TALLY_BITS = cython.declare(cython.int, 10)
+LARGE_TALLY_BITS = cython.declare(cython.int, 17)
 
 
 @cython.final
 @cython.cclass
 class Tallies:
-    """A tally for each key but 0. At most an eighth full, so a lookup seldom takes a second probe."""
+    """A tally for each key but 0. A small table is sparse, so that a lookup seldom takes a second probe."""
 
     def __init__(self) -> None:
         self.resize(FIRST_TALLY_BITS)
@@ -39,7 +40,7 @@ class Tallies:
     def claim(self, slot: cython.size_t, key: uint64_t) -> cython.pointer[Tally]:
         self.slots[slot].key = key
         self.used += 1
-        if self.used > self.mask // 8:
+        if self.used > self.mask // (8 if 64 - self.shift < LARGE_TALLY_BITS else 2):
             self.resize(65 - self.shift)
         return self.find(key)
 

@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 
 WORDS_PER_THREAD = 300_000
 # For the interpreter, its libraries, the reader's blocks and the vocabulary.
-RESERVED_BYTES = 160 << 20
+RESERVED_BYTES = 128 << 20
 # A table's memory peaks at about this many times its size, while it doubles or is written out.
 TABLE_PEAK = 4
 # What merging needs for each byte of a word, and for the word itself.
-BYTES_PER_SYMBOL = 20
+BYTES_PER_SYMBOL = 18
 BYTES_PER_WORD = 40
 
 
