@@ -10,6 +10,7 @@ import json
 import os
 import random
 import re
+import shutil
 import string
 import subprocess
 import sys
@@ -22,7 +23,8 @@ from statistics import geometric_mean
 from harness import CORPORA, SCRATCH, alternate, documents, peers_python, print_table
 
 FOLDER = SCRATCH / "training"
-RESULT = FOLDER / "ours" / "tokenizer.json"
+OUTPUT = FOLDER / "output"
+RESULT = OUTPUT / "tokenizer.json"
 SIZE, LARGE_SIZE = 32_000, 200_000
 SAMPLE_MEGABYTES, DNA_MEGABYTES, GIGABYTE_COPIES = 10, 45, 8
 # On DNA the peer is stopped after this many times our time.
@@ -83,6 +85,8 @@ class Contestant:
         self.command, self.limit, self.peak = list(map(str, command)), limit, 0
 
     def __call__(self):
+        shutil.rmtree(OUTPUT, ignore_errors=True)
+        OUTPUT.mkdir()
         start = time.perf_counter()
         process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL, env=ENVIRONMENT)
         timer = threading.Timer(self.limit, process.kill)
@@ -97,12 +101,12 @@ class Contestant:
 
 
 def ours(path, size=SIZE, pattern="gpt2"):
-    options = ["--input", path, "--output", RESULT.parent, "--vocab_size", size, "--pattern", pattern]
+    options = ["--input", path, "--output", OUTPUT, "--vocab_size", size, "--pattern", pattern]
     return Contestant(sys.executable, "-m", "tokenmill", "train", *options)
 
 
 def peer(path, size=SIZE, **limit):
-    return Contestant(peers_python(), "-c", PEER, path, size, FOLDER / "peer.json", **limit)
+    return Contestant(peers_python(), "-c", PEER, path, size, RESULT, **limit)
 
 
 def digest_of(model):
@@ -148,7 +152,7 @@ def race(title, paths, rounds, *, size=SIZE, pattern="gpt2", iterator=False, che
             else ours(path, size, pattern)
         )
         theirs = peer(path, size)
-        seconds = alternate({"ours": mine, "peer": theirs}, rounds)
+        seconds = alternate({"peer": theirs, "ours": mine}, rounds)
         ratios.append(seconds["peer"] / seconds["ours"])
         times = [f"{seconds['ours']:.2f}", f"{seconds['peer']:.2f}", f"{ratios[-1]:.1f}x"]
         verdict = check(path, size, pattern) if checked else "unchecked"

@@ -14,6 +14,7 @@ from cython.cimports.tokenmill.kernels.layout import BLOCK_BITS, BOUNDARY, Layou
 from cython.cimports.tokenmill.kernels.memory import Buffer
 from cython.cimports.tokenmill.kernels.native import prefetch
 
+BATCH = cython.declare(cython.const[cython.size_t], 256)
 PREFETCH_DISTANCE = cython.declare(cython.const[cython.size_t], 32)
 
 # A symbol's occurrences beside the token being made. `start` is 0 when the new pair gets no list.
@@ -163,17 +164,18 @@ class Merger:
         count: uint64_t = 0
         kept: cython.size_t = 0
         size: cython.size_t = self.chosen.size
-        for index in range(size):
-            ahead: cython.size_t = positions[min(index + PREFETCH_DISTANCE, size - 1)]
-            prefetch(cell_address(cells, ahead))
-            prefetch(cell_address(cells, ahead + middle))
-            prefetch(weights + (ahead >> BLOCK_BITS))
-            position: uint32_t = positions[index]
-            present: uint64_t = read_cell(cells, position) == left
-            present &= read_cell(cells, position + middle) == right
-            positions[kept] = position
-            kept += present
-            count += weights[position >> BLOCK_BITS] & -present
+        for batch in range((size + BATCH - 1) // BATCH):
+            end: cython.size_t = min((batch + 1) * BATCH, size)
+            for index in range(batch * BATCH, end):
+                prefetch(cell_address(cells, positions[index]))
+                prefetch(cell_address(cells, positions[index] + middle))
+            for index in range(batch * BATCH, end):
+                position: uint32_t = positions[index]
+                present: uint64_t = read_cell(cells, position) == left
+                present &= read_cell(cells, position + middle) == right
+                count += weights[position >> BLOCK_BITS] & -present
+                positions[kept] = position
+                kept += present
         self.chosen.count, self.chosen.size = count, kept
 
     @cython.cfunc
