@@ -40,6 +40,14 @@ def test_an_error_on_a_node_is_one_line(nodes, source):
     assert result.err.count("\n") == 1
 
 
+def test_training_gives_the_same_files(nodes, source, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "PART_BYTES", 30_000)
+    for name, options in (("alone", []), ("cluster", ["--ray", nodes.address])):
+        result = run("train", "--input", source, "--output", tmp_path / name, *options)
+        assert result.status == 0 and "Documents: 2,000" in result.out
+    assert files_of(tmp_path / "cluster") == files_of(tmp_path / "alone")
+
+
 def test_count_with_a_node_lost(nodes, source, monkeypatch):
     monkeypatch.setattr(cluster, "PART_BYTES", 10_000)
     tokenizer, corpus = tokenmill.load("gpt2"), Corpus(source)

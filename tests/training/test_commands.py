@@ -5,12 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import commands
 import pytest
 from shared import tokenizer_path
 from training_oracle import assert_equals_reference
 
 import tokenmill
-from tokenmill.cli import main
 from tokenmill.formats import tokenizer_json
 
 TEXT = "the lower lamp, the lowest lamp\r\nin 2024 [EOS] thé 中文 中文\n" * 3
@@ -32,15 +32,10 @@ def workplace(tmp_path, monkeypatch):
     Path("b.txt").write_bytes(OTHER.encode())
 
 
-@pytest.fixture
-def run(capsys):
-    def run(line, *more, status=0):
-        result = main([*line.split(), *map(str, more)])
-        printed = capsys.readouterr()
-        assert result == status, printed.err
-        return printed.err if status else printed.out
-
-    return run
+def run(line, *more, status=0):
+    result = commands.run(*line.split(), *more)
+    assert result.status == status, result.err
+    return result.err if status else result.out
 
 
 def contents(folder):
@@ -61,7 +56,7 @@ def assert_transformers_agrees(folder):
     return theirs
 
 
-def test_the_files(run):
+def test_the_files():
     printed = run("train --input a.txt --output out --vocab-size 280")
     files, spec = contents("out"), tokenmill.load("./out").spec
     assert sorted(files) == FILES
@@ -92,7 +87,7 @@ def test_the_files(run):
     assert assert_transformers_agrees("out").eos_token_id == 3
 
 
-def test_formats_and_quiet_options(run):
+def test_formats_and_quiet_options():
     printed = run(
         "train --input a.txt --output out --formats merges config --no_test --no_stats --special_tokens"
     )
@@ -102,7 +97,7 @@ def test_formats_and_quiet_options(run):
     assert "Stopped at" in printed
 
 
-def test_folders_and_records(run):
+def test_folders_and_records():
     Path("in/deep").mkdir(parents=True)
     Path("in/deep/a.JSONL").write_text('{"Text": "one one", "id": "skipped"}\n')
     Path("in/b.csv").write_text("title,body\ntwo,two\n")
@@ -113,20 +108,20 @@ def test_folders_and_records(run):
     assert "all string values" in printed and "other kinds: 1" in printed
 
 
-def test_order_and_threads_give_the_same_bytes(run):
+def test_order_and_threads_give_the_same_bytes():
     run("train --input a.txt b.txt --output one --threads 1")
     run("train --input b.txt a.txt --output two --threads 3")
     assert contents("one") == contents("two")
 
 
-def test_several_sizes(run):
+def test_several_sizes():
     run("train --input a.txt --output both --vocab_size 275 270")
     run("train --input a.txt --output one --vocab_size 270")
     assert contents("both/270") == contents("one")
     assert len(read_json("both/275/vocab.json")) == 275
 
 
-def test_word_counts_add_up_and_take_weights(run):
+def test_word_counts_add_up_and_take_weights():
     run("words --input a.txt --output counts/a.parquet --pattern cl100k")
     run("words --input b.txt --output counts/b.parquet --pattern cl100k")
     run("words --input counts --output sum.parquet")
@@ -138,14 +133,14 @@ def test_word_counts_add_up_and_take_weights(run):
     assert "(pattern)" in run("train --input sum.parquet --pattern gpt2 --output no", status=1)
 
 
-def test_dropped_words_are_reported(run):
+def test_dropped_words_are_reported():
     printed = run("train --input a.txt b.txt --output out --max_memory 4K")
     config = read_json("out/tokenizer_config.json")
     assert 0 < config["dropped_words"] <= config["dropped_occurrences"]
     assert f"{config['dropped_words']} rare words" in printed
 
 
-def test_sentencepiece_style(run):
+def test_sentencepiece_style():
     assert "Left out vocab.txt and merges.txt" in run(
         "train --input a.txt --output out --style sentencepiece"
     )
@@ -155,7 +150,7 @@ def test_sentencepiece_style(run):
     )
 
 
-def test_rank_file(run):
+def test_rank_file():
     import tiktoken
 
     from tokenmill.formats.rank_file import parse_ranks
@@ -169,7 +164,7 @@ def test_rank_file(run):
 
 
 @pytest.mark.parametrize("name", ["smollm2", "llama2"])
-def test_like_extend_and_prune(run, name):
+def test_like_extend_and_prune(name):
     folder = tokenizer_path(name).parent
     old = tokenmill.load(folder)
     run("train --input a.txt --output like --like", folder)
@@ -197,7 +192,7 @@ def test_like_extend_and_prune(run, name):
         ("--input a.txt --output a.txt/out", "not a writable folder"),
     ],
 )
-def test_errors_overwrite_nothing(run, options, message):
+def test_errors_overwrite_nothing(options, message):
     Path("empty.txt").touch()
     run("train --input b.txt --output out")
     before = contents("out")
@@ -205,19 +200,19 @@ def test_errors_overwrite_nothing(run, options, message):
     assert contents("out") == before
 
 
-def test_a_failed_check_saves_nothing(run, monkeypatch):
+def test_a_failed_check_saves_nothing(monkeypatch):
     write = tokenizer_json.write
     monkeypatch.setattr(tokenizer_json, "write", lambda spec: write(spec).replace(b'"!"', b'"?!"'))
     assert "nothing was saved" in run("train --input a.txt --output out", status=1)
     assert contents("out") == {}
 
 
-def test_control_characters_are_not_printed(run):
+def test_control_characters_are_not_printed():
     Path("c.txt").write_text("\x1b[\x1b[\x1b[\x1b[")
     assert "\x1b" not in run("train --input c.txt --output out")
 
 
-def test_plain_text_needs_no_heavy_library(run):
+def test_plain_text_needs_no_heavy_library():
     run("train --input a.txt --output out")
     program = "import sys, tokenmill.cli; tokenmill.cli.main(sys.argv[1:]); print(*sys.modules)"
     command = [sys.executable, "-c", program, "train", "--input", "a.txt", "--output", "out"]

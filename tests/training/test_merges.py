@@ -131,4 +131,6 @@ def test_ids_around_the_end_of_16_bits(size):
     spec, texts = Spec(model=BLANK), ["".join(random.Random(0).choices("abc", k=2000))]
     special = [f"<{number}>" for number in range(65_500)]
     model = train_model(spec, texts, size, Rules(special_tokens=tuple(special)))
-    assert (model.vocab, model.merges) == reference_model(spec, texts, vocab_size=size, special_tokens=special)
+    assert (model.vocab, model.merges) == reference_model(
+        spec, texts, vocab_size=size, special_tokens=special
+    )

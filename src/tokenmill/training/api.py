@@ -154,7 +154,9 @@ def train_model(spec: Spec, texts: Text, vocab_size: int, rules: Rules, threads:
     )
     splitter, totals = Splitter(blank, counts_added=bool(spec.added_tokens)), Totals()
     count_text(texts, splitter, totals, 1, thread_count(threads))
-    learner = Learner.start(totals.finish()[0], reads_bytes(blank) and not splitter.counts_added, rules, vocab_size)
+    learner = Learner.start(
+        totals.finish()[0], reads_bytes(blank) and not splitter.counts_added, rules, vocab_size
+    )
     learner.grow(vocab_size)
     return BPE(
         vocab=learner.vocab,

@@ -3,12 +3,14 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Annotated, Protocol
 
+from msgspec import Meta
 from msgspec.structs import replace
 
-from tokenmill.errors import InputError
+from tokenmill.errors import InputError, LimitError
 from tokenmill.kernels.counted import CountedWords
+from tokenmill.limits import TRAINING_TOKENS
 from tokenmill.spec.base import Frozen
 from tokenmill.training.pipeline import Pipeline
 from tokenmill.training.totals import Dropped, Totals
@@ -21,8 +23,8 @@ class Origin(Frozen, frozen=True, kw_only=True):
     """What some words were counted from. Counts, documents and occurrences are `scale` times too large."""
 
     pipeline: Pipeline
-    documents: int = 0
-    scale: int = 1
+    documents: Annotated[int, Meta(ge=0)] = 0
+    scale: Annotated[int, Meta(ge=1)] = 1
     dropped: Dropped = Dropped()
 
     def including(self, other: "Origin", factor: int) -> "Origin":
@@ -106,6 +108,8 @@ def whole_factors(weights: Sequence[float], scales: Sequence[int]) -> tuple[list
         for weight, scale in zip(weights, scales, strict=True)
     ]
     divisor = math.gcd(common * WEIGHT_PARTS, *factors)
+    if max([common * WEIGHT_PARTS, *factors]) // divisor > TRAINING_TOKENS:
+        raise LimitError("the counts would overflow; use smaller weights, with fewer decimals")
     return [factor // divisor for factor in factors], common * WEIGHT_PARTS // divisor
 
 

@@ -48,7 +48,9 @@ class Extender:
             continuing_subword_prefix=self.model.continuing_subword_prefix,
             barred=frozenset([*self.vocab, *FALLBACK_TOKENS]),
         )
-        learner = Learner(self._symbols(counts.words, threads), Speller(), spellings, {}, rules, self.old_size + self.add)
+        learner = Learner(
+            self._symbols(counts.words, threads), Speller(), spellings, {}, rules, self.old_size + self.add
+        )
         learner.grow(len(learner.vocab) + self.add, progress)
         if not learner.merges:
             raise InputError(

@@ -10,6 +10,7 @@ from tokenmill.spec import AddedToken, Spec, decoders, normalizers, pre_tokenize
 from tokenmill.spec.base import Frozen, Pattern, steps_of
 from tokenmill.spec.models import BPE
 from tokenmill.spec.named_patterns import NAMED_PATTERNS
+from tokenmill.training.editing import bpe_spec, named_ids, renumbered
 
 if TYPE_CHECKING:
     from tokenmill.tokenizer import Tokenizer
@@ -138,8 +139,6 @@ def _template(ids: dict[str, int]) -> processors.TemplateProcessing:
 
 def _emptied(spec: Spec) -> Spec:
     """The same pipeline with no vocabulary, and only the special tokens, numbered from 0."""
-    from tokenmill.training.editing import bpe_spec, named_ids, renumbered
-
     spec, model = bpe_spec(spec)
     added = {token.id: token for token in spec.added_tokens}
     needed = named_ids(spec, model) | {id for id, token in added.items() if token.special}

@@ -11,8 +11,9 @@ from tokenmill.limits import LARGEST_ID
 from tokenmill.spec import AddedToken, Spec
 from tokenmill.spec.base import Frozen
 from tokenmill.spec.byte_level import ALPHABET
-from tokenmill.spec.models import BPE, FALLBACK_TOKENS
+from tokenmill.spec.models import FALLBACK_TOKENS
 from tokenmill.training.counts import WordCounts
+from tokenmill.training.editing import bpe_spec
 from tokenmill.training.learner import Learner, Rules
 from tokenmill.training.pipeline import SPACE_MARK, Pipeline
 
@@ -70,9 +71,8 @@ class Trainer:
         if not sizes:
             raise InputError("give at least one vocabulary size")
         check_size(max(*sizes, reserved_tokens))
-        self.sizes, self.spec = sizes, _with_reserved(pipeline.spec(), reserved_tokens)
-        assert isinstance(self.spec.model, BPE)
-        self.model = self.spec.model
+        self.sizes = sizes
+        self.spec, self.model = bpe_spec(_with_reserved(pipeline.spec(), reserved_tokens))
         byte_level = is_byte_level(self.spec)
         if byte_level and limit_alphabet is not None:
             raise InputError("a byte-level alphabet is always the 256 bytes; leave out limit_alphabet")
