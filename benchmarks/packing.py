@@ -1,4 +1,4 @@
-"""JSON Lines to files of ids on two cores, against gigatoken and datatrove. Each timing is a whole process."""
+"""JSON Lines to files of ids on two cores, against gigatoken and datatrove. Whole processes are timed."""
 
 import argparse
 import json
@@ -18,11 +18,11 @@ CHECK_EVERY = 50
 EOS = {"llama3": "<|end_of_text|>", "gpt2": "<|endoftext|>", "qwen3": "<|endoftext|>"}
 
 GIGATOKEN = """
-import sys, awkward, gigatoken, numpy
+import sys, gigatoken, numpy
 tokenizer, source, output = sys.argv[1:]
 ids = gigatoken.Tokenizer(tokenizer).encode_files(gigatoken.JsonlFileSource([source], field="text"))
-numpy.save(output + "/tokens.npy", numpy.asarray(ids.layout.content))
-numpy.save(output + "/offsets.npy", numpy.asarray(ids.layout.offsets))
+numpy.save(output + "/tokens.npy", ids.layout.content.data)
+numpy.save(output + "/offsets.npy", ids.layout.offsets.data)
 """
 DATATROVE = """
 import os, sys
@@ -30,7 +30,8 @@ from datatrove.pipeline.readers import JsonlReader
 from datatrove.pipeline.tokens.tokenizer import DocumentTokenizer
 tokenizer, source, output, eos = sys.argv[1:]
 documents = JsonlReader(os.path.dirname(source), glob_pattern=os.path.basename(source)).run()
-DocumentTokenizer(output, tokenizer_name_or_path=tokenizer, eos_token=eos, shuffle_documents=False).run(documents)
+step = DocumentTokenizer(output, tokenizer_name_or_path=tokenizer, eos_token=eos, shuffle_documents=False)
+step.run(documents)
 """
 
 
