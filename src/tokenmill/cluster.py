@@ -27,6 +27,7 @@ def map_corpus(
 ) -> Iterator[Result]:
     """`function(part, *shared)` for each part of a corpus, in order. The corpus's summary is kept up."""
     check_reachable(corpus)
+    corpus.restart()
     parts = divide(corpus, PART_BYTES)
     results = map_tasks(address, _summarized, parts, function, *shared)
     for (result, summary), part in zip(results, parts, strict=True):

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     Item = TypeVar("Item")
     Result = TypeVar("Result")
 
+# Fewer bytes than this take less time to tokenize than to hand to another thread.
+SMALLEST_HANDED_OVER = 32 << 10
+
 
 def thread_count(threads: int | None) -> int:
     """The number asked for, or else the cores that this process may use."""
@@ -58,27 +61,28 @@ def share_jobs(job_count: int, threads: int | None, work: Callable[[Iterator[int
 
 
 def map_in_order(
-    work: Callable[[Item], Result], items: Iterator[Item], threads: int | None
+    work: Callable[[Item], Result], items: Iterator[Item], threads: int | None, size: Callable[[Item], int]
 ) -> Iterator[Result]:
     """`map`, with the work done by threads while this one makes the next items and uses the results."""
-    from itertools import chain, islice
-
     threads = thread_count(threads)
-    first = list(islice(items, 2))
-    if threads == 1 or len(first) < 2:
-        yield from map(work, chain(first, items))
+    for item in items:
+        if threads > 1 and size(item) >= SMALLEST_HANDED_OVER:
+            break
+        yield work(item)
+    else:
         return
     from concurrent.futures import ThreadPoolExecutor
+    from functools import partial
 
     pool = ThreadPoolExecutor(threads)
     try:
-        running = [pool.submit(work, first.pop(0)) for _ in range(len(first))]
+        waiting: list[Callable[[], Result]] = [pool.submit(work, item).result]
         for item in items:
-            running.append(pool.submit(work, item))
-            if len(running) > 3 * threads:
-                yield running.pop(0).result()
-        while running:
-            yield running.pop(0).result()
+            is_small = size(item) < SMALLEST_HANDED_OVER
+            waiting.append(partial(work, item) if is_small else pool.submit(work, item).result)
+            if len(waiting) > 3 * threads:
+                yield waiting.pop(0)()
+        yield from (result() for result in waiting)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

@@ -34,6 +34,14 @@ def test_pack_with_a_worker_killed(nodes, source, tmp_path):
     assert files_of(tmp_path / "cluster") == files_of(tmp_path / "alone")
 
 
+def test_training_counts_words_on_the_cluster(nodes, source, monkeypatch):
+    monkeypatch.setattr(cluster, "PART_BYTES", 200_000)
+    alone, spread = (
+        tokenmill.train(Corpus(source), vocab_size=290, ray=ray) for ray in (None, nodes.address)
+    )
+    assert spread.spec == alone.spec
+
+
 def test_an_error_on_a_node_is_one_line(nodes, source):
     result = run("count", source, "--text_field", "body", "--ray", nodes.address)
     assert result.status == 1 and "line 1: there is no field 'body'" in result.err

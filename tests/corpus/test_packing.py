@@ -73,7 +73,8 @@ def test_wide_ids(tmp_path, out, format):
 
 
 @pytest.mark.parametrize("dropout", [None, 0.5])
-def test_bytes_do_not_depend_on_threads(source, tmp_path, dropout):
+def test_bytes_do_not_depend_on_threads(source, tmp_path, monkeypatch, dropout):
+    monkeypatch.setattr("tokenmill.threads.SMALLEST_HANDED_OVER", 200)
     document = toy_document([("m", "i"), ("l", "l")])
     document["model"]["dropout"] = dropout
     for threads in (1, 3):
@@ -241,6 +242,12 @@ def test_a_manifest_cannot_name_other_files(source, out):
 def test_one_job_at_a_time(source, out):
     with pytest.raises(InputError, match="another job"):
         pack("gpt2", source, out, progress=lambda size: pack("gpt2", source, out))
+
+
+def test_a_corpus_can_be_packed_twice(source, out):
+    source.write_text('{"text": "a"}\n{"text": null}\n')
+    corpus = Corpus(source)
+    assert [pack("gpt2", corpus, out).skipped for _ in range(2)] == [{"null values": 1}] * 2
 
 
 def test_output_inside_the_input(source, tmp_path, out):

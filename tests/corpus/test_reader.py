@@ -148,6 +148,10 @@ def test_records_without_the_field(saved, name, content):
         list(Corpus(saved(name, content)))
 
 
+def test_a_space_after_every_delimiter(saved):
+    assert list(Corpus(saved("a.csv", 'id, text\n1, a\n2, "b, c"\n'))) == ["a", "b, c"]
+
+
 def test_a_cell_named_text_is_not_a_header(saved):
     assert list(Corpus(saved("a.csv", "kind,body\ntext,x\n"), all_strings=True)) == ["text", "x"]
 
@@ -224,6 +228,8 @@ def test_folders_and_globs(saved, tmp_path):
     (tmp_path / "a" / "loop").unlink()
     assert list(Corpus([f"{tmp_path}/*/*.md", tmp_path / "c.png"])) == ["a/z.md", "c.png"]
     assert list(Corpus(f"{tmp_path}/**")) == ["a/z.md", "b.TXT", "c.png", "out/y.txt"]
+    assert list(Corpus(f"{tmp_path}/*/*.txt", exclude=tmp_path / "out")) == []
+    assert list(Corpus(f"{tmp_path}/*/*.txt", exclude=tmp_path)) == ["out/y.txt"]
     with pytest.raises(InputError, match="no such file"):
         Corpus(tmp_path / "missing")
 

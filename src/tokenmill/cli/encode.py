@@ -28,7 +28,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     # The space after a part's last id is held back, as the next part may have nothing but the line end.
     space = b""
-    for text in map_in_order(spell, corpus.batches_for(tokenizer._scanner()), arguments.threads):
+    batches = corpus.batches_for(tokenizer._scanner())
+    for text in map_in_order(spell, batches, arguments.threads, lambda batch: batch.size):
         if text:
             lead = b"" if text[0] == ord("\n") else space
             space = b" " if text[-1] == ord(" ") else b""

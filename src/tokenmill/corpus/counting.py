@@ -33,7 +33,8 @@ def count_files(
                 output = tokenizer._encode_all(batch.texts(), add_special_tokens, special, 1, counting=True)
             return {batch.name: output.count}  # type: ignore[attr-defined]
 
-        shares = map_in_order(count, corpus.batches_for(tokenizer._scanner(), progress), threads)
+        batches = corpus.batches_for(tokenizer._scanner(), progress)
+        shares = map_in_order(count, batches, threads, lambda batch: batch.size)
     else:
         from tokenmill.cluster import map_corpus
 

@@ -36,7 +36,12 @@ class _Table:
         delimiters = DELIMITERS[stream.source.format or "csv"]
         layouts = [_Layout(sample, delimiter, stream.settings.field) for delimiter in delimiters]
         self.layout = max(layouts, key=_Layout.merit)
-        self.rows = csv.reader(chain(sample, lines), delimiter=self.layout.delimiter, strict=True)
+        self.rows = csv.reader(
+            chain(sample, lines),
+            delimiter=self.layout.delimiter,
+            skipinitialspace=self.layout.is_spaced,
+            strict=True,
+        )
 
     def texts(self) -> Iterator[str]:
         header, column, summary = self.layout.header, self.layout.column, self.stream.summary
@@ -103,6 +108,8 @@ class _Layout:
         self.titles = self._count_titles([row for row, _ in rows], field)
         self.header, self.header_end = rows[self.titles] if rows else ([], 0)
         self.column = _column_of(self.header, field)
+        # If every delimiter has a space after it, the space is not part of the cell.
+        self.is_spaced = all(len(row) > 1 and row[1].startswith(" ") for row, _ in rows[self.titles :])
 
     def merit(self) -> tuple[bool, bool, int]:
         return self.column is not None, len(self.header) == self.width, len(self.header)

@@ -1,6 +1,7 @@
 """Dividing a corpus into parts that separate machines can read. The division depends on the files alone."""
 
 import copy
+from collections import Counter
 from collections.abc import Iterator
 
 from tokenmill.corpus.reader import Corpus
@@ -41,5 +42,6 @@ def _can_be_cut(corpus: Corpus, source: Source) -> bool:
 
 def _part(corpus: Corpus, sources: list[Source]) -> Corpus:
     part = copy.copy(corpus)
-    part.sources, part.summary = sources, Summary()
+    part.sources, part.skipped_files = sources, Counter()
+    part.restart()
     return part

@@ -69,6 +69,13 @@ class Corpus:
                 self.sources.append(source)
             else:
                 self.summary.skipped["files of other kinds"] += 1
+        self.skipped_files = self.summary.skipped.copy()
+
+    def restart(self) -> Summary:
+        """Begin the summary of a new pass."""
+        self.summary = Summary()
+        self.summary.skipped += self.skipped_files
+        return self.summary
 
     @property
     def size(self) -> int | None:
@@ -85,6 +92,7 @@ class Corpus:
         self, regroup: Regroup = undivided, progress: Callable[[int], None] | None = None
     ) -> Iterator[Batch]:
         """Every document, in order. `progress` is told of the stored bytes of each batch."""
+        self.restart()
         for number, source in enumerate(self.sources):
             for batch in self._measured(source, regroup):
                 batch.source, batch.name = number, source.name

@@ -1,6 +1,7 @@
 """From paths, folders, globs and URLs to a list of files, always in the same order."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 
@@ -103,7 +104,9 @@ def _matches(name: str, excluded: set[str]) -> list[str]:
         raise InputError(f"{name}: no such file or folder")
     # `**` matches a folder and also what it holds, which must not be read twice.
     parents = {os.path.dirname(path.rstrip(os.sep)) for path in paths}
-    left_out = tuple(folder + os.sep for folder in excluded)
+    # A pattern that starts in an excluded folder asks for its files.
+    root = os.path.realpath(os.path.dirname(re.split(r"[*?[]", name)[0])) + os.sep
+    left_out = tuple(folder + os.sep for folder in excluded if not root.startswith(folder + os.sep))
     return [
         path
         for path in paths

@@ -123,7 +123,7 @@ def _finish(corpus: Corpus, folder: Folder) -> Manifest:
     for source in corpus.sources:
         if source.has_changed():
             raise InputError(f"{source} changed while it was being packed; start again with --overwrite")
-    summary = corpus.summary
+    summary = corpus.restart()
     for part in folder.parts:
         part.add_to(summary)
     if not folder.shards:

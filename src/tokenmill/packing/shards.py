@@ -51,7 +51,7 @@ def pack_part(
 
     batches = task.corpus.batches_for(encoder.tokenizer._scanner(), progress)
     with closing(_Filler(encoder.job, task.number, staging)) as filler:
-        for ids in map_in_order(encode, _after(batches, task.done), threads):
+        for ids in map_in_order(encode, _after(batches, task.done), threads, lambda job: job[1].size):
             yield from filler.add(ids)
         yield from filler.finish_shard()
     yield Part.of(task.corpus.summary)
