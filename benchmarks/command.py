@@ -1,4 +1,4 @@
-"""`tokenmill count` as a whole process: a small file against tiktoken, and a large one against the library."""
+"""`tokenmill count` as a whole process: a small file against tiktoken, a large one against the library."""
 
 import argparse
 import hashlib
