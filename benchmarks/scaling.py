@@ -46,8 +46,8 @@ def seconds(call, *arguments, **options):
     return time.perf_counter() - start
 
 
-def peak_mebibytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+def resident_mebibytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
 
 
 def time_pattern(pattern, corpus):
@@ -95,19 +95,19 @@ def time_added_tokens(count):
 
 
 def grow_with_new_words():
-    """The rise in peak memory, in MiB, after 10 and 20 million distinct words."""
+    """The rise in resident memory, in MiB, after 10 and 20 million distinct words."""
     tokenizer, rng, rises = load("llama3"), random.Random(0), []
     letters = bytes(rng.choices(b"abcdefghijklmnopqrstuvwxyz", k=256 - 26)) + b" " * 26
-    before = peak_mebibytes()
+    before = resident_mebibytes()
     for _ in range(2):
         for _ in range(1000):
             tokenizer.count(rng.randbytes(100_000).translate(letters))
-        rises.append(peak_mebibytes() - before)
+        rises.append(resident_mebibytes() - before)
     return rises
 
 
 def grow_with_calls():
-    """The rise in peak memory, in MiB, and in two reference counts, over ten million calls."""
+    """The rise in resident memory, in MiB, and in two reference counts, over ten million calls."""
     tokenizer, text = load("cl100k_base"), "hello wörld, " + str(1)
 
     def work(rounds):
@@ -115,7 +115,7 @@ def grow_with_calls():
             tokenizer.decode(tokenizer.encode(text))
             tokenizer.count(text)
             tokenizer.count(text, limit=2)
-        return [peak_mebibytes(), sys.getrefcount(text), sys.getrefcount(tokenizer.encode(text)[0])]
+        return [resident_mebibytes(), sys.getrefcount(text), sys.getrefcount(tokenizer.encode(text)[0])]
 
     before = work(1000)
     return [after - earlier for after, earlier in zip(work(2_500_000), before, strict=True)]
