@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from _thread import allocate_lock
 
+from tokenmill.errors import UnsupportedError
 from tokenmill.kernels.word_cache import Output
 from tokenmill.threads import share_jobs, thread_count
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from tokenmill.kernels.texts import Texts
     from tokenmill.kernels.worker import Pool
 
+PICKLE_VERSION = 1
 SMALLEST_JOB = 64 << 10
 LARGEST_JOB = 512 << 10
 # Room is set aside for this many ids at most; pages cost nothing until they are written.
@@ -53,13 +55,16 @@ class Batch:
         return f"<Batch of {len(self):,} texts, {len(self.ids):,} ids>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _restore_batch, (self.ids.tobytes(), self.offsets.tobytes())
+        return _restore_batch, (PICKLE_VERSION, self.ids.tobytes(), self.offsets.tobytes())
 
 
-def _restore_batch(ids: bytes, offsets: bytes) -> Batch:
+def _restore_batch(version: int, ids: bytes, offsets: bytes) -> Batch:
+    """Pickles name this function, so it keeps its name and place."""
     from tokenmill.kernels.integers import Integers
     from tokenmill.kernels.memory import Buffer
 
+    if version != PICKLE_VERSION:
+        raise UnsupportedError(f"this batch was pickled in format {version}; upgrade tokenmill to open it")
     output = Output(False)
     output.values, output.ends = Buffer.of_size(len(ids)), Buffer.of_size(len(offsets))
     memoryview(output.values)[:], memoryview(output.ends)[:] = ids, offsets

@@ -173,18 +173,18 @@ class Slots:
         return _mix(Key(key.low, key.high & ~SPILLED), self.seed) >> 32
 
     def grow(self) -> cython.void:
-        """Double in place: pair `i` is shared out between pairs `2 * i` and `2 * i + 1`, last first."""
+        """Grow up to fourfold, in place. An entry only moves up, to slots that are new or already emptied."""
         moved = cython.declare(Slot[2])
         pair: cython.size_t = cython.cast(cython.size_t, 1) << self.bits
-        self.bits += 1
+        step: uint32_t = min(2, self.most_bits - self.bits)
+        self.bits += step
         while pair:
             pair -= 1
             memcpy(moved, self.slots + 2 * pair, 64)
-            memset(self.slots + 4 * pair, 0, 128)
+            memset(self.slots + 2 * pair, 0, 64)
             for way in range(2):
-                self.slots[4 * pair + 2 * (self.hash_of(moved[way].key) >> (32 - self.bits) & 1) + way] = (
-                    moved[way]
-                )
+                if moved[way].key.high:
+                    self.pair_for(self.hash_of(moved[way].key))[way] = moved[way]
 
 
 @cython.cfunc
