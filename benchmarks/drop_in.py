@@ -6,6 +6,7 @@ the results read into Python lists. Both sides may use every core. Their results
 
 import argparse
 import functools
+import gc
 import hashlib
 import json
 import marshal
@@ -115,15 +116,18 @@ def time_jobs(layer, name, ours, samples):
         "batch": lambda: batch(samples["batch"]),
         "lines": lambda: list(map(encode, samples["lines"])),
     }
-    results, report = {}, {}
+    report = {}
     if decode:
         decode(warm)
-        runs["decode"] = lambda: list(map(decode, results["documents"]))
+        runs["decode"] = lambda: list(map(decode, ids))
     for job, run in runs.items():
+        ids = batch(samples["documents"]) if job == "decode" else None
+        gc.collect()
         start = perf_counter()
-        results[job] = run()
+        results = run()
         seconds = perf_counter() - start
-        report[job] = seconds, hashlib.sha256(repr(results[job][::CHECK_EVERY]).encode()).hexdigest()
+        report[job] = seconds, hashlib.sha256(repr(results[::CHECK_EVERY]).encode()).hexdigest()
+        del results
     return report
 
 

@@ -83,6 +83,8 @@ def test_decoding(pair, ids):
 def test_single_tokens_and_odd_texts(pair):
     for token in ("hello", b"hello", END, b"\xff", b"\xff\xfe", "hello world", ""):
         assert_same(pair, "encode_single_token", token)
+    for ids in (["a"], [1.0], 5):
+        assert_same(pair, "decode", ids)
     for text in ("a\ud83db", "\ud83d\ude00", END, b"bytes", None):
         assert_same(pair, "encode_ordinary", text)
         assert_same(pair, "encode", text)

@@ -300,6 +300,8 @@ def test_from_pretrained_goes_to_the_hub_even_for_a_bundled_name(tmp_path):
         lambda tokenizer: tokenizer.encode_batch(["a", 1]),
         lambda tokenizer: tokenizer.encode_batch([("a", "b", "c")]),
         lambda tokenizer: tokenizer.decode([-1]),
+        lambda tokenizer: tokenizer.decode([[1]]),
+        lambda tokenizer: tokenizer.decode(None),
         lambda tokenizer: tokenizer.add_tokens([1]),
         lambda tokenizer: tokenizer.enable_truncation(4, stride=3),
         lambda tokenizer: tokenizer.enable_truncation(4, strategy="none"),

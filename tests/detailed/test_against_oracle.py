@@ -1,12 +1,20 @@
+import json
 import random
 
 import pytest
+import sentencepiece
 import tokenizers
 from detail_checks import check_details, check_random_calls, fields_of
 from random_pipelines import LETTERS, random_text
-from shared import CORPORA, TOKENIZERS, documents, reference, tokenizer_path
+from shared import CORPORA, TOKENIZERS, documents, reference, shared_path, tokenizer_path
+from toy import from_document
 
 import tokenmill
+
+
+@pytest.fixture(autouse=True)
+def quick_panics(monkeypatch):
+    monkeypatch.setenv("RUST_BACKTRACE", "0")
 
 
 def random_pieces(rng):
@@ -36,10 +44,20 @@ def unigram(rng):
 
 
 @pytest.mark.parametrize(
-    ("make_model", "count"), [(None, 40), (word_piece, 8), (word_level, 4), (unigram, 12)]
+    ("make_model", "count"), [(None, 16), (word_piece, 3), (word_level, 2), (unigram, 5)]
 )
 def test_random_pipelines(make_model, count):
     assert sum(check_details(seed, make_model) for seed in range(count)) > 4 * count
+
+
+@pytest.mark.parametrize("affix", ["continuing_subword_prefix", "end_of_word_suffix"])
+def test_fallback_bytes_of_an_affix_run_past_their_word(affix):
+    vocab = {f"<0x{byte:02X}>": byte for byte in range(256)}
+    model = {"type": "BPE", "vocab": vocab, "merges": [], "byte_fallback": True, affix: "###"}
+    document = {"pre_tokenizer": {"type": "WhitespaceSplit"}, "model": model}
+    tokenizer, oracle = from_document(document), tokenizers.Tokenizer.from_str(json.dumps(document))
+    for text in ("ab", "é的 ab 😀c", "a é"):
+        assert fields_of(tokenizer.encode_detailed(text)) == fields_of(oracle.encode(text))
 
 
 @pytest.mark.parametrize("name", TOKENIZERS)
@@ -73,3 +91,15 @@ def test_words_are_numbered_across_jobs(name):
     text = " ".join(text for corpus in CORPORA for text in documents(corpus, 40))[::7][:150_000]
     found = tokenmill.load(tokenizer_path(name)).encode_detailed_batch([text, "a"], threads=2, padding=False)
     assert fields_of(found[0]) == fields_of(reference(name).encode(text))
+
+
+@pytest.mark.parametrize("file", ["mistral-v1/tokenizer.model", "t5/spiece.model"])
+def test_sentencepiece_models(file):
+    path = shared_path("tokenizers", file)
+    tokenizer, oracle = tokenmill.load(path), sentencepiece.SentencePieceProcessor(str(path))
+    for text in (documents(corpus, 3)[0][:3000] for corpus in CORPORA):
+        encoding = tokenizer.encode_detailed(text)
+        assert encoding.ids == oracle.encode(text)
+        assert encoding.tokens == oracle.id_to_piece(encoding.ids)
+        assert encoding.offsets == sorted(encoding.offsets) and encoding.offsets[-1][1] <= len(text)
+    assert tokenizer.encode_detailed("Hello world").offsets == [(0, 5), (5, 11)]

@@ -97,6 +97,13 @@ def test_dropout_makes_one_choice_for_ids_and_offsets():
     ]
 
 
+def test_one_pass_and_two_give_the_same(tokenizer):
+    """A call that follows a read of offsets finds them at once."""
+    expected = fields_of(tokenizer.encode_detailed("abé <x>", ["c", "de"]))
+    at_once, later = (tokenizer.encode_detailed("abé <x>", ["c", "de"]) for _ in range(2))
+    assert fields_of(at_once) == fields_of(later) == expected
+
+
 def test_saved_truncation_does_not_apply():
     truncation = {"max_length": 3, "stride": 0, "strategy": "LongestFirst", "direction": "Right"}
     assert len(toy(truncation=truncation).encode_detailed("a b c d")) == 7

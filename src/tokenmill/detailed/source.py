@@ -18,10 +18,17 @@ def open_source(program: Program, mode: Mode, hiding: bool, cache_bytes: int) ->
 
     def make_worker() -> LocatingWorker:
         front, _, model = program.encoder(literal=True, hiding=hiding)
-        return LocatingWorker(front, model, cache_bytes, read_names().get("unknown"))
+        names = read_names()
+        lengths = names.get("lengths") if _spells_every_byte(model) else None
+        return LocatingWorker(front, model, cache_bytes, names.get("unknown"), lengths)
 
     locating_pool = Pool(make_worker, mode.pool.random)
     return Source(mode.pool, locating_pool, mode.bare, lambda: Names(read_names()), encode_all)
+
+
+def _spells_every_byte(model: Section) -> bool:
+    """Whether a word's tokens have between them one character for each of its bytes."""
+    return bool(model.get("byte_level")) and -1 not in memoryview(model["byte_symbols"]).cast("i")
 
 
 def _names(program: Program) -> Section:

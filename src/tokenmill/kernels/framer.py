@@ -1,6 +1,7 @@
 """Sequences to rows: truncation, then the template, then padding."""
 
 import cython
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.tokenmill.kernels.rows import Row
 from cython.cimports.tokenmill.kernels.runs import Run
@@ -146,6 +147,7 @@ class Framer:
         rows = []
         is_pair: cython.uchar
         for is_pair in paired:
+            PyErr_CheckSignals()
             first = _next_sequence(tokens, sequence, cython.address(ends))
             second = _next_sequence(tokens, sequence + 1, cython.address(ends)) if is_pair else None
             sequence += 2 if is_pair else 1

@@ -9,7 +9,7 @@ from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenmill.kernels.added import Policy
-from cython.cimports.tokenmill.kernels.memory import Buffer
+from cython.cimports.tokenmill.kernels.memory import Buffer, address_of
 from cython.cimports.tokenmill.kernels.native import store64, unlikely
 from cython.cimports.tokenmill.kernels.sink import Sink, Words
 from cython.cimports.tokenmill.kernels.stage import DOCUMENT_END, TEXT, Origin, Passage, Span
@@ -39,18 +39,23 @@ Item = cython.struct(text=cython.pointer[cython.const[uint8_t]], span=Span)
 @cython.final
 @cython.cclass
 class Locator(Sink):
-    """Sends words to a cache whose model is locating, and maps its answers to the caller's text.
+    """Sends words to a cache, and maps its answers to the caller's text.
 
+    The cache's model is locating, unless `lengths` gives the bytes that each id stands for. That is faster.
     An added token keeps the text that it matched, and so does the token `unknown`.
     """
 
     cache: WordCache
     unknown: uint32_t
+    length_table: object
+    lengths: cython.pointer[cython.const[uint32_t]]
     items: Buffer
     output: Output
 
-    def __init__(self, cache: WordCache, unknown: "int | None") -> None:
-        self.cache, self.items = cache, Buffer()
+    def __init__(self, cache: WordCache, unknown: "int | None", lengths: object) -> None:
+        self.cache, self.items, self.length_table = cache, Buffer(), lengths
+        if lengths is not None:
+            self.lengths = cython.cast(cython.pointer[uint32_t], address_of(lengths))
         self.unknown = NO_TOKEN if unknown is None else unknown
 
     @cython.cfunc
@@ -88,14 +93,36 @@ class Locator(Sink):
             span = items[index].span
             if span.token == TEXT:
                 start = items[index].text - passage.text + span.start
-                self.record_word(passage, start, span.end - span.start, values + 1, values[0])
-                values += 1 + 3 * values[0]
+                if self.lengths:
+                    values += self.measure_word(passage.origins + start, span.end - span.start, values)
+                else:
+                    self.record_word(passage, start, span.end - span.start, values + 1, values[0])
+                    values += 1 + 3 * values[0]
             elif span.token == DOCUMENT_END:
                 store64(self.output.ends.extend(8), self.output.count)
             else:
                 self.record(passage, Located(span.token, span.start, span.end, OPENS_WORD), True)
         self.items.size = 0
         return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def measure_word(
+        self,
+        origins: cython.pointer[cython.const[Origin]],
+        size: uint32_t,
+        ids: cython.pointer[cython.const[uint32_t]],
+    ) -> cython.Py_ssize_t:
+        """Record as many ids as fill a word, and return their number."""
+        count: cython.Py_ssize_t = 0
+        start: uint32_t = 0
+        while start < size:
+            end: uint32_t = min(start + self.lengths[ids[count]], size)
+            self.append(Located(ids[count], origins[start].start, origins[end - 1].end, count == 0))
+            start, count = end, count + 1
+        return count
 
     @cython.cfunc
     @cython.inline
@@ -145,7 +172,11 @@ class Locator(Sink):
     @cython.exceptval(-1, check=False)
     def append(self, record: Located) -> cython.int:
         self.output.count += VALUES_IN_RECORD
-        cython.cast(cython.pointer[Located], self.output.values.extend(cython.sizeof(Located)))[0] = record
+        size = self.output.values.size
+        if unlikely(size + cython.sizeof(Located) > self.output.values.capacity):
+            self.output.values.reserve(size + cython.sizeof(Located))
+        cython.cast(cython.pointer[Located], self.output.values.data + size)[0] = record
+        self.output.values.size = size + cython.sizeof(Located)
         return 0
 
 
@@ -156,9 +187,12 @@ class LocatingWorker(Worker):
 
     locator: Locator
 
-    def __init__(self, front: list[Section], model: Section, cache_bytes: int, unknown: "int | None") -> None:
-        super().__init__(front, [], model, cache_bytes, True)
-        self.locator = Locator(self.cache, unknown)
+    def __init__(
+        self, front: list[Section], model: Section, cache_bytes: int, unknown: "int | None", lengths: object
+    ) -> None:
+        super().__init__(front, [], model, cache_bytes, lengths is None)
+        self.scanner.tracking = True
+        self.locator = Locator(self.cache, unknown, lengths)
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
@@ -221,10 +255,10 @@ class _Ruler:
 def number_words(
     output: Output, documents: cython.pointer[cython.const[Document]], word_counts: "Any"
 ) -> "Any":
-    """Leave one record for each token, with its word's number. Returns the texts kept, by token.
+    """Leave one record for each token, with its word's number, and `ends` that count tokens.
 
     `word_counts` has, for each sequence, the number of documents that are its words, or -1 if it is one
-    document of plain text.
+    document of plain text. Returns the texts that were kept, by the index of their token.
     """
     records = cython.cast(cython.pointer[Located], output.values.reserve(0))
     ends = cython.cast(cython.pointer[uint64_t], output.ends.data) + 1
@@ -237,20 +271,22 @@ def number_words(
         for document in range(1 if word_count < 0 else word_count):
             opened: uint32_t = 0
             while at < ends[0] // VALUES_IN_RECORD:
-                record = records[at]
+                record = records + kept
+                record[0] = records[at]
                 size: uint32_t = record.word >> 1
-                if size:
+                if unlikely(size):
                     text = cython.cast(cython.p_char, records + at + 1)
                     texts[kept] = PyUnicode_DecodeUTF8(text, size, "replace")
+                    record.token |= KEEPS_TEXT
                 if unlikely(record.token & OVERRUNS):
-                    ruler.convert(documents, cython.address(record))
+                    ruler.convert(documents, record)
                 opened += record.word & OPENS_WORD
                 record.word = opened - 1 if word_count < 0 else document
-                records[kept] = record
                 kept += record.token != NO_TOKEN
                 at += 1 + _records_for(size)
+            ends[0] = kept
             ends, documents = ends + 1, documents + 1
-    output.values.size = kept * cython.sizeof(Located)
+    output.count, output.values.size = kept, kept * cython.sizeof(Located)
     return texts
 
 

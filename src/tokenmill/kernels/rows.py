@@ -1,6 +1,7 @@
 """One input for a model, as runs. Each field is built when it is read, as a list or into an array."""
 
 import cython
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
 from cython.cimports.cpython.ref import Py_INCREF
 from cython.cimports.libc.stdint import int64_t
@@ -26,6 +27,11 @@ if TYPE_CHECKING:
 # Lists are filled from scratch memory for this many tokens.
 BLOCK = cython.declare(cython.const[cython.size_t], 256)
 _integers = cython.declare(Integers, Integers(1 << 18))
+# The offsets of short tokens near the start of a text recur in every text, so each is one tuple.
+SHARED_STARTS = cython.declare(cython.const[cython.size_t], 8192)
+SHARED_LENGTHS = cython.declare(cython.const[cython.size_t], 16)
+_pairs = cython.declare(list, [None] * (SHARED_STARTS * SHARED_LENGTHS))
+untrack(cython.cast(cython.p_void, _pairs))
 
 
 @cython.cclass
@@ -121,6 +127,8 @@ class Row:
             if run.size:
                 run.tokens.locate()
             for position in range(run.size):
+                if position % BLOCK == 0:
+                    PyErr_CheckSignals()
                 names.append(run.tokens.name(run.index_of(position)))
         return names
 
@@ -136,12 +144,15 @@ class Row:
         values = cython.declare(int64_t[512])
         runs = self._runs
         result = PyList_New(self.size)
+        # The garbage collector would visit each number several times, which costs a fifth of the whole job.
+        untrack(cython.cast(cython.p_void, result))
         done: cython.size_t = 0
         for index in range(len(runs)):
             run: Run = runs[index]
             sequence = self.sequence_of(index) if field == SEQUENCE_IDS else 0
             first: cython.size_t = 0
             while first < run.size:
+                PyErr_CheckSignals()
                 count = min(run.size - first, BLOCK)
                 run.write(field, sequence, first, count, values)
                 for position in range(count):
@@ -157,6 +168,7 @@ def write_rows(rows: "list[Row]", field: Field, array: int64_t[:, ::1]) -> None:
     width: cython.size_t = 2 if field == OFFSETS else 1
     row: Row
     for line, row in enumerate(rows):
+        PyErr_CheckSignals()
         runs = row._runs
         if line >= array.shape[0] or width * row.size != array.shape[1]:
             raise IndexError("the rows do not have the array's shape")
@@ -177,7 +189,14 @@ def _number(value: int64_t) -> object:
 @cython.cfunc
 @cython.inline
 def _pair(values: cython.pointer[int64_t]) -> object:
-    """A tuple of ints is in no cycle, so the garbage collector need never visit it."""
+    start: cython.size_t = values[0]
+    length: cython.size_t = values[1] - values[0]
+    shared: cython.bint = start < SHARED_STARTS and length < SHARED_LENGTHS
+    if shared and _pairs[start * SHARED_LENGTHS + length] is not None:
+        return _pairs[start * SHARED_LENGTHS + length]
     pair = (integer(_integers, values[0]), integer(_integers, values[1]))
+    # A tuple of ints is in no cycle, so the garbage collector need never visit it.
     untrack(cython.cast(cython.p_void, pair))
+    if shared:
+        _pairs[start * SHARED_LENGTHS + length] = pair
     return pair

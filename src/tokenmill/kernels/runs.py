@@ -6,10 +6,7 @@ value of each field is decided.
 
 import cython
 from cython.cimports.libc.stdint import int32_t, int64_t, uint32_t
-from cython.cimports.tokenmill.kernels.tokens import Tokens
-
-# "Ġ", the byte-level alphabet's spelling of a space.
-SPACE_MARK = cython.declare(cython.Py_UCS4, 0x120)
+from cython.cimports.tokenmill.kernels.tokens import Spaces, Tokens
 
 
 @cython.final
@@ -136,14 +133,10 @@ class Run:
 
     def trim(self, index: cython.size_t, offsets: cython.pointer[int64_t]) -> cython.int:
         """Narrow a token's offsets by the spaces at the ends of its text, as tokenizers does."""
-        name = self.tokens.name(index)
-        size = len(name)
-        leading: int64_t = 0
-        trailing: int64_t = 0
-        while leading < size and _is_space(name[leading]):
-            leading += 1
-        while trailing < size and _is_space(name[size - 1 - trailing]):
-            trailing += 1
+        spaces = cython.declare(Spaces)
+        self.tokens.count_spaces(index, cython.address(spaces))
+        leading: int64_t = spaces.leading
+        trailing: int64_t = spaces.trailing
         flags: cython.uchar
         for flags in self.trims:
             opens: cython.bint = offsets[0] == 0 or (index == self.opening and flags & COMES_FIRST != 0)
@@ -152,11 +145,3 @@ class Run:
             if 0 < trailing <= offsets[1]:
                 offsets[1] = max(offsets[1] - trailing, offsets[0])
         return 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _is_space(character: cython.Py_UCS4) -> cython.bint:
-    """Python takes four separators for spaces, which Unicode does not."""
-    return character == SPACE_MARK or (character.isspace() and not "\x1c" <= character <= "\x1f")

@@ -1,7 +1,8 @@
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 
 from tokenmill.kernels.added cimport Policy
 from tokenmill.kernels.locator cimport Located
+from tokenmill.kernels.memory cimport Buffer
 from tokenmill.kernels.texts cimport Texts
 from tokenmill.kernels.word_cache cimport Output
 from tokenmill.kernels.worker cimport Pool
@@ -10,12 +11,19 @@ cdef enum:
     PLAIN_TEXT = -1  # The word count of a sequence that is not split into words.
     NO_WORD = -1  # As a signed number, the word of a token that came from no text.
 
+cdef struct Spaces:  # How many a token's text starts with and ends with.
+    uint32_t leading
+    uint32_t trailing
+    bint counted
+
 cdef class Names:
     cdef dict tables
     cdef const char* text
     cdef const uint64_t* starts
     cdef list made
+    cdef Buffer edges
     cdef str name(self, size_t token)
+    cdef const Spaces* spaces(self, size_t token) except NULL
 
 cdef class Source:
     cdef Pool pool
@@ -24,6 +32,7 @@ cdef class Source:
     cdef Names names
     cdef object read_names
     cdef object encode_all
+    cdef bint wants_offsets
     cdef Output run(self, Pool pool, Tokens tokens)
 
 cdef class Tokens:
@@ -37,6 +46,8 @@ cdef class Tokens:
     cdef dict kept_texts
     cdef int add_sequence(self, object documents, object sequence) except -1
     cdef const Located* locate(self) except NULL
+    cdef int find_offsets(self) except -1
     cdef str name(self, size_t index)
+    cdef int count_spaces(self, size_t index, Spaces* spaces) except -1
 
 cdef Tokens encode_sequences(Source source, object sequences, object threads, object seed)

@@ -1,15 +1,16 @@
 """The tokens of one call, end to end.
 
 Their ids come at once, from the plain engine. Their offsets, words and text cost a second, slower pass over
-the texts, which is made when the first of them is asked for.
+the texts, which is made when the first of them is asked for. A caller who asked for them last time will most
+likely ask again, so then only the slower pass is made.
 """
 
 import cython
 from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.tokenmill.kernels.added import Policy
-from cython.cimports.tokenmill.kernels.locator import Located, number_words
-from cython.cimports.tokenmill.kernels.memory import address_of, size_of
+from cython.cimports.tokenmill.kernels.locator import KEEPS_TEXT, Located, number_words
+from cython.cimports.tokenmill.kernels.memory import Buffer, address_of, size_of
 from cython.cimports.tokenmill.kernels.native import store32, store64
 from cython.cimports.tokenmill.kernels.texts import Cursor, Texts
 from cython.cimports.tokenmill.kernels.word_cache import Output
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 # From these sizes on, texts are encoded without the GIL, and in jobs.
 LONG_TEXTS = cython.declare(cython.size_t, 8 << 10)
 HUGE_TEXTS = cython.declare(cython.size_t, 128 << 10)
+# "Ġ", the byte-level alphabet's spelling of a space.
+SPACE_MARK = cython.declare(cython.Py_UCS4, 0x120)
 LONGEST_LOCATED = cython.declare(cython.size_t, LOCATED_TEXT_LENGTH)
 
 
@@ -46,12 +49,22 @@ class Names:
         self.text = cython.cast(cython.p_char, address_of(tables["text"]))
         self.starts = cython.cast(cython.pointer[uint64_t], address_of(tables["starts"]))
         self.made = [None] * (size_of(tables["starts"]) // 8 - 1)
+        self.edges = Buffer.of_size(len(self.made) * cython.sizeof(Spaces))
 
     def name(self, token: cython.size_t) -> str:
+        if token >= len(self.made):
+            raise IndexError(f"the model has no id {token}")
         if self.made[token] is None:
             start, end = self.starts[token], self.starts[token + 1]
             self.made[token] = PyUnicode_DecodeUTF8(self.text + start, end - start, "strict")
         return self.made[token]
+
+    def spaces(self, token: cython.size_t) -> cython.pointer[cython.const[Spaces]]:
+        known = cython.cast(cython.pointer[Spaces], self.edges.data) + token
+        if token >= len(self.made) or not known.counted:
+            spaces = _count_spaces(self.name(token))
+            known[0] = spaces
+        return known
 
 
 @cython.final
@@ -86,6 +99,7 @@ class Source:
 
 
 @cython.final
+@cython.no_gc
 @cython.cclass
 class Tokens:
     """Each sequence is one document of `texts`, or as many as it has words: see `number_words`."""
@@ -99,12 +113,12 @@ class Tokens:
         tokens.ids.mark_end()
         for entries in sequences:
             for token, text, (start, end), word in entries:
-                record = Located(token, start, end, cython.cast(uint32_t, NO_WORD))
+                record = Located(KEEPS_TEXT, start, end, cython.cast(uint32_t, NO_WORD))
                 if word is not None:
                     record.word = word
                 place = tokens.located.values.extend(cython.sizeof(Located))
                 cython.cast(cython.pointer[Located], place)[0] = record
-                store32(tokens.ids.values.extend(4), record.token)
+                store32(tokens.ids.values.extend(4), token)
                 tokens.kept_texts[tokens.ids.count] = text
                 tokens.ids.count += 1
             tokens.ids.mark_end()
@@ -121,31 +135,42 @@ class Tokens:
         return 0
 
     def locate(self) -> cython.pointer[cython.const[Located]]:
-        """A record for each token. Threads may race here; the first result stays."""
+        """A record for each token."""
+        if self.source is not None:
+            self.source.wants_offsets = True
         if self.located is None:
-            for index in range(self.texts.count):
-                if self.texts.documents[index].length > LONGEST_LOCATED:
-                    raise LimitError(
-                        f"offsets need a text of at most {LONGEST_LOCATED:,} characters; divide it"
-                    )
-            if self.source.names is None:
-                self.source.names = self.source.read_names()
-            located = self.source.run(self.source.locating_pool, self)
-            kept_texts = number_words(located, self.texts.documents, self.word_counts)
-            # Every later read of the records relies on this.
-            if located.values.size != self.ids.count * cython.sizeof(Located):
-                raise TokenmillError("the tokens with offsets differ from the ids; please report this text")
-            if self.located is None:
-                self.kept_texts, self.located = kept_texts, located
+            self.find_offsets()
+        # Every read of the records relies on this.
+        if self.located.values.size != self.ids.count * cython.sizeof(Located):
+            raise TokenmillError("the tokens with offsets differ from the ids; please report this text")
         return cython.cast(cython.pointer[Located], self.located.values.reserve(0))
+
+    def find_offsets(self) -> cython.int:
+        """Threads may race here; the first result stays."""
+        for index in range(self.texts.count):
+            if self.texts.documents[index].length > LONGEST_LOCATED:
+                raise LimitError(f"offsets need a text of at most {LONGEST_LOCATED:,} characters; divide it")
+        if self.source.names is None:
+            names = self.source.read_names()
+            self.source.names = self.source.names or names
+        located = self.source.run(self.source.locating_pool, self)
+        kept_texts = number_words(located, self.texts.documents, self.word_counts)
+        if self.located is None:
+            self.kept_texts, self.located = kept_texts, located
+        return 0
 
     def name(self, index: cython.size_t) -> str:
         """The text of a token. The caller has called `locate`."""
-        if self.kept_texts:
-            text = self.kept_texts.get(index)
-            if text is not None:
-                return text
-        return self.source.names.name(cython.cast(cython.pointer[uint32_t], self.ids.values.data)[index])
+        token = cython.cast(cython.pointer[Located], self.located.values.data)[index].token
+        return self.kept_texts[index] if token & KEEPS_TEXT else self.source.names.name(token)
+
+    def count_spaces(self, index: cython.size_t, spaces: cython.pointer[Spaces]) -> cython.int:
+        token = cython.cast(cython.pointer[Located], self.located.values.data)[index].token
+        if token & KEEPS_TEXT:
+            spaces[0] = _count_spaces(self.name(index))
+        else:
+            spaces[0] = self.source.names.spaces(token)[0]
+        return 0
 
 
 def encode_sequences(source: Source, sequences: "Any", threads: "int | None", seed: "int | None") -> Tokens:
@@ -157,5 +182,40 @@ def encode_sequences(source: Source, sequences: "Any", threads: "int | None", se
     for sequence in sequences:
         tokens.add_sequence(documents, sequence)
     tokens.texts = Texts(documents)
-    tokens.ids = source.run(source.pool, tokens)
+    if source.wants_offsets and tokens.texts.size <= LONGEST_LOCATED:
+        tokens.find_offsets()
+        tokens.ids = _ids_of(tokens.located)
+    else:
+        tokens.ids = source.run(source.pool, tokens)
+    source.wants_offsets = False
     return tokens
+
+
+@cython.cfunc
+def _ids_of(located: Output) -> Output:
+    output: Output = Output.__new__(Output)
+    output.values, output.ends, output.count = Buffer(), located.ends, located.count
+    records = cython.cast(cython.pointer[Located], located.values.data)
+    ids = cython.cast(cython.pointer[uint32_t], output.values.extend(4 * located.count))
+    for index in range(located.count):
+        ids[index] = records[index].token & ~KEEPS_TEXT
+    return output
+
+
+@cython.cfunc
+def _count_spaces(text: str) -> Spaces:
+    size = len(text)
+    spaces = Spaces(0, 0, True)
+    while spaces.leading < size and _is_space(text[spaces.leading]):
+        spaces.leading += 1
+    while spaces.trailing < size and _is_space(text[size - 1 - spaces.trailing]):
+        spaces.trailing += 1
+    return spaces
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_space(character: cython.Py_UCS4) -> cython.bint:
+    """Python takes four separators for spaces, which Unicode does not."""
+    return character == SPACE_MARK or (character.isspace() and not "\x1c" <= character <= "\x1f")

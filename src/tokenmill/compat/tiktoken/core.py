@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from tokenmill.batch import Batch
-from tokenmill.compat.errors import MissingKeyError, WrongSizeError, check_id_range, check_text
+from tokenmill.compat.errors import MissingKeyError, WrongSizeError, check_ids, check_text
 from tokenmill.compat.tiktoken.specials import (
     Allowed,
     Disallowed,
@@ -18,7 +18,7 @@ from tokenmill.compat.tiktoken.specials import (
     rule_for,
 )
 from tokenmill.encodings import ENCODING_NAMES
-from tokenmill.errors import InputError, SpecialTokenError, UnknownIdError
+from tokenmill.errors import InputError, SpecialTokenError
 from tokenmill.formats.bundled import ENCODINGS
 from tokenmill.loading import load
 from tokenmill.threads import thread_count
@@ -126,9 +126,8 @@ class Encoding:
     def decode_bytes(self, tokens: Sequence[int]) -> bytes:
         try:
             return self._tokenizer.decode_bytes(tokens)
-        except UnknownIdError as error:
-            for id in tokens:
-                check_id_range(id)
+        except (InputError, TypeError) as error:
+            check_ids(tokens)
             raise MissingKeyError(str(error)) from None
 
     def decode(self, tokens: Sequence[int], errors: str = "replace") -> str:

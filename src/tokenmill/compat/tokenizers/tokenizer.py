@@ -10,13 +10,13 @@ from typing import Any, ParamSpec, Self, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from tokenmill.compat.errors import WrongTypeError, check_id_range
+from tokenmill.compat.errors import WrongTypeError, check_id, check_ids
 from tokenmill.compat.tokenizers.encoding import Encoding, post_process
 from tokenmill.compat.tokenizers.inputs import as_batch, as_sequence
 from tokenmill.compat.tokenizers.models import FilePath
 from tokenmill.compat.tokenizers.pipeline import Pipeline
 from tokenmill.compat.tokenizers.trainers import BpeTrainer
-from tokenmill.errors import InputError, UnknownIdError
+from tokenmill.errors import InputError
 from tokenmill.formats import tokenizer_json
 from tokenmill.formats.writing import write_file
 from tokenmill.loading import load
@@ -84,9 +84,8 @@ class Tokenizer(Pipeline):
         """Ids that belong to no token are left out."""
         try:
             return self._engine.decode(ids, skip_special_tokens=skip_special_tokens)
-        except UnknownIdError:
-            check_id_range(min(ids))
-            check_id_range(max(ids))
+        except (InputError, TypeError):
+            check_ids(ids)
             return self._engine._decoder.decode(ids, skip_special_tokens, skip_unknown=True)
 
     def decode_batch(self, sequences: Iterable[Sequence[int]], skip_special_tokens: bool = True) -> list[str]:
@@ -115,7 +114,7 @@ class Tokenizer(Pipeline):
         """An added token that is matched after normalizing comes back normalized."""
         added = self._added.by_id.get(id)
         if added is None:
-            check_id_range(id)
+            check_id(id)
             return self.model.id_to_token(id)
         if added.normalized and self.normalizer is not None:
             return self.normalizer.normalize_str(added.content)
