@@ -60,7 +60,7 @@ class Spill:
         counter = WordCounter()
         for place in self._places[part]:
             counter.add(self._read(place))
-        words = counter.drain()
+        words: CountedWords = counter.drain()
         self._places[part] = [self._append(words)]
         return words
 

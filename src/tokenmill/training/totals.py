@@ -45,7 +45,7 @@ class Totals:
         self._lock = allocate_lock()
 
     def relieve(self, counter: WordCounter, factor: int) -> None:
-        """Move the words of a thread's counter here if they are many, so that threads do not each hold all."""
+        """Take the words of a counter if they are many, so that each thread does not hold them all."""
         if len(counter) > WORDS_PER_THREAD or self._is_full(counter):
             self.add(counter.drain(), factor)
 
