@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--peers", metavar="PYTHON", help="an interpreter that has gigatoken")
     parser.add_argument(
-        "--datatrove", metavar="PYTHON", help="one that has datatrove, tokenizers, orjson, regex"
+        "--datatrove", metavar="PYTHON", help="one that has datatrove, tokenizers 0.23, orjson and regex"
     )
     options = parser.parse_args()
     options.peers = options.peers or peers_python()

@@ -21,14 +21,14 @@ class SpecialTokenError(InputError):
     """The text spells a special token, and the call refuses those."""
 
     def __init__(self, token: str) -> None:
-        super().__init__(token)
-        self.token = token
-
-    def __str__(self) -> str:
-        return (
-            f"the text spells the special token {self.token!r}; "
+        super().__init__(
+            f"the text spells the special token {token!r}; "
             'pass special="text" to encode it as text, or special="match" to get its id'
         )
+        self.token = token
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.token,), {"args": self.args}
 
 
 class UnknownIdError(InputError):

@@ -47,7 +47,8 @@ def test_special_tokens(tmp_path):
     assert run("count", path).out == "9\n"
     assert run("encode", path, "--special", "match").out == "87 100257 88\n"
     refused = run("count", path, "--special=refuse")
-    assert refused.status == 1 and "<|endoftext|>" in refused.err
+    assert refused.status == 1
+    assert "a.txt: the text spells the special token '<|endoftext|>'; pass --special text" in refused.err
 
 
 def test_records(tmp_path):

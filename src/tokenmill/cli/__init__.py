@@ -12,7 +12,7 @@ import re
 import sys
 from collections.abc import Sequence
 
-from tokenmill import TokenmillError, __version__
+from tokenmill import SpecialTokenError, TokenmillError, __version__
 from tokenmill.cli.terminal import note
 
 COMMANDS = {
@@ -95,6 +95,8 @@ def _with_underscores(words: Sequence[str]) -> list[str]:
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, SpecialTokenError):
+        return re.sub(r'special="(\w+)"', r"--special \1", str(error))
     return str(error) or "out of memory"
 
 
