@@ -18,21 +18,22 @@ LONGEST_CHARACTER = 4
 def cut_at_seams(blocks: Iterable[bytes], scanner: Scanner) -> Iterator[bytes]:
     """Regroup the blocks of one document at seams. Memory follows the longest run without one."""
     held: list[bytes] = []
-    context = b""
+    rest = b""
     for block in blocks:
-        # The characters around a seam may lie in two blocks.
-        window = context + block
+        # The characters around a seam may lie in two small blocks. A large one is not worth copying for that.
+        window = rest + block if len(block) <= TAIL else block
+        if len(block) > TAIL:
+            held.append(rest)
         seam = scanner.seam_after(window, max(len(window) - TAIL, 0))
         if seam == len(window):
             seam = scanner.seam_after(window, 0)
-        held.append(block)
-        context = window[-2 * LONGEST_CHARACTER :]
         if seam < len(window):
-            text = b"".join(held)
-            cut = len(text) - (len(window) - seam)
-            yield text[:cut]
-            held, context = [text[cut:]], text[cut:][-2 * LONGEST_CHARACTER :]
-    yield b"".join(held)
+            yield b"".join([*held, memoryview(window)[:seam]])
+            held, rest = [], window[seam:]
+        else:
+            held.append(window[: -2 * LONGEST_CHARACTER])
+            rest = window[-2 * LONGEST_CHARACTER :]
+    yield b"".join([*held, rest])
 
 
 def placed(parts: Iterable[bytes]) -> Iterator[tuple[bytes, bool, bool]]:
