@@ -3,9 +3,12 @@
 import json
 import random
 
+import msgspec
+import random_normalizers
 import tokenizers
-from random_pipelines import random_document, random_text
-from toy import BYTE_LEVEL, from_document
+from random_patterns import random_step
+from random_pipelines import random_document, random_pre_tokenizer, random_text
+from toy import BYTE_LEVEL, added, from_document, toy_document
 
 from tokenmill import InputError
 
@@ -140,10 +143,30 @@ def check_details(seed, make_model=None):
     document = random_document(rng) | {"post_processor": random_post_processor(rng)}
     if make_model:
         document["model"] = make_model(rng)
+    return check_document(rng, document, lambda most: random_text(rng, most))
+
+
+def check_details_of_any_steps(seed):
+    """Every kind of normalizer and pre-tokenizer, on the letters that they act on."""
+    rng = random.Random(seed)
+    letters = random_normalizers.random_letters(rng) + " a."
+    normalizers = [random_normalizers.random_normalizer(rng, letters) for _ in range(rng.randint(1, 3))]
+    # Some of these steps' regexes are invalid, so regexes come from the other generator.
+    steps = (msgspec.to_builtins(random_step(rng)) for _ in range(rng.randrange(3)))
+    splits = [random_pre_tokenizer(rng) if step["type"] == "Split" else step for step in steps]
+    document = toy_document(
+        normalizer={"type": "Sequence", "normalizers": normalizers},
+        pre_tokenizer={"type": "Sequence", "pretokenizers": [*splits, {**BYTE_LEVEL, "use_regex": False}]},
+        added_tokens=[added(rng.choice(letters), normalized=rng.random() < 0.5, rstrip=rng.random() < 0.5)],
+    )
+    return check_document(rng, document, lambda most: random_normalizers.random_text(rng, letters, most))
+
+
+def check_document(rng, document, make_text):
     reference = tokenizers.Tokenizer.from_str(json.dumps(document))
     spellings = [token.content for token in reference.get_added_tokens_decoder().values() if token.normalized]
     spellings = list(map(reference.normalizer.normalize_str, spellings))
     if "" in spellings or len(set(spellings)) < len(spellings):
         return 0  # The oracle then panics, or picks one token by chance.
     tokenizer = from_document(document, cache_bytes=rng.choice([0, 1 << 10, 1 << 20]))
-    return check_random_calls(rng, tokenizer, reference, lambda most: random_text(rng, most), 12)
+    return check_random_calls(rng, tokenizer, reference, make_text, 12)

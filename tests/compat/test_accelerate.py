@@ -76,7 +76,8 @@ def test_calls_give_what_they_gave(name):
             )
     tokens = original.tokenize(TEXTS[0])
     assert fast.tokenize(TEXTS[0]) == tokens
-    assert fast.convert_tokens_to_string(tokens) == original.convert_tokens_to_string(tokens)
+    for some in (tokens, [], [*tokens, "▁noĠtoken"], [original.pad_token, *tokens]):
+        assert fast.convert_tokens_to_string(some) == original.convert_tokens_to_string(some)
     assert (len(fast), fast.get_vocab(), repr(fast)) == (len(original), original.get_vocab(), repr(original))
     assert plain(pickle.loads(pickle.dumps(fast(TEXTS)))) == plain(original(TEXTS))
 

@@ -72,6 +72,13 @@ def test_scripts_give_the_same_file_and_encodings(script, tmp_path):
     )
 
 
+def test_a_byte_order_mark_is_not_learned(tmp_path):
+    (tmp_path / "text").write_text("ab", encoding="utf-8-sig")
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE())
+    tokenizer.train([tmp_path / "text"])
+    assert tokenizer.get_vocab() == {"a": 0, "b": 1, "ab": 2}
+
+
 def test_an_unreadable_file_is_named_and_the_model_stays(tmp_path):
     (tmp_path / "latin").write_bytes(b"caf\xe9")
     tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE({"a": 0}, []))

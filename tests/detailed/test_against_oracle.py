@@ -4,7 +4,7 @@ import random
 import pytest
 import sentencepiece
 import tokenizers
-from detail_checks import check_details, check_random_calls, fields_of
+from detail_checks import check_details, check_details_of_any_steps, check_random_calls, fields_of
 from random_pipelines import LETTERS, random_text
 from shared import CORPORA, TOKENIZERS, documents, reference, shared_path, tokenizer_path
 from toy import from_document
@@ -48,6 +48,10 @@ def unigram(rng):
 )
 def test_random_pipelines(make_model, count):
     assert sum(check_details(seed, make_model) for seed in range(count)) > 4 * count
+
+
+def test_random_steps_of_every_kind():
+    assert sum(map(check_details_of_any_steps, range(10))) > 40
 
 
 @pytest.mark.parametrize("affix", ["continuing_subword_prefix", "end_of_word_suffix"])

@@ -24,7 +24,7 @@ FIELDS = {
     "special_tokens_mask": Field.SPECIAL_TOKENS_MASK,
     "offset_mapping": Field.OFFSETS,
 }
-SHORTENED = ("_encode_plus", "_convert_encoding", "decode", "batch_decode")
+SHORTENED = ("_encode_plus", "_convert_encoding", "decode", "batch_decode", "convert_tokens_to_string")
 
 
 class Backend(Tokenizer):
@@ -69,6 +69,14 @@ class Shortcuts:
         if _is_list_of(rows, list):
             return [self.decode(ids, skip_special_tokens, **options) for ids in rows]
         return super().batch_decode(sequences, skip_special_tokens, **options)  # type: ignore[misc]
+
+    def convert_tokens_to_string(self: Any, tokens: list[str]) -> Any:
+        """The model's own tokens need no decoder compiled for them."""
+        backend = self._tokenizer
+        ids = list(map(backend._model_vocab.get, tokens))
+        if None in ids or not backend._added.by_id.keys().isdisjoint(ids):
+            return super().convert_tokens_to_string(tokens)  # type: ignore[misc]
+        return backend.decode(ids, False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _blank, (type(self).__bases__[1],), self.__getstate__()

@@ -138,7 +138,7 @@ class Locator(Sink):
     ) -> cython.int:
         for index in range(count):
             token = values + 3 * index
-            if unlikely(token[2] > size):
+            if unlikely(not token[1] < token[2] <= size):
                 self.append(Located(token[0] | OVERRUNS, token[1], token[2], index == 0))
             else:
                 found = Located(token[0], start + token[1], start + token[2], index == 0)

@@ -46,10 +46,7 @@ class Model(Component):
         return self._vocab().get(token)
 
     def id_to_token(self, id: int) -> str | None:
-        if "tokens" not in self._memo:
-            self._memo["tokens"] = {id: token for token, id in self._vocab().items()}
-        tokens: dict[int, str] = self._memo["tokens"]
-        return tokens.get(id)
+        return self._tokens().get(id)
 
     def get_trainer(self) -> BpeTrainer:
         raise UnsupportedError(f"training a {type(self).__name__} model is not supported; only BPE is")
@@ -69,6 +66,12 @@ class Model(Component):
             self._memo["vocab"] = models.vocab_of(self._spec)
         vocab: dict[str, int] = self._memo["vocab"]
         return vocab
+
+    def _tokens(self) -> dict[int, str]:
+        if "tokens" not in self._memo:
+            self._memo["tokens"] = {id: token for token, id in self._vocab().items()}
+        tokens: dict[int, str] = self._memo["tokens"]
+        return tokens
 
     def _ordered_vocab(self) -> dict[str, int]:
         return dict(sorted(self._vocab().items(), key=lambda entry: entry[1]))

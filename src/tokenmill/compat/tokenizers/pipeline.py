@@ -180,13 +180,21 @@ class Pipeline:
 
     def _forget(self, *, engine: bool) -> None:
         """The engine knows nothing of the post-processor, which some models change on every call."""
-        for name in ("_engine", "_sources") if engine else ("_layouts",):
+        for name in ("_engine", "_sources", "_model_vocab", "_model_tokens") if engine else ("_layouts",):
             vars(self).pop(name, None)
         self._framers = {}
 
     @cached_property
     def _engine(self) -> Engine:
         return Engine.from_spec(replace(self._spec(), truncation=None, padding=None, post_processor=None))
+
+    @cached_property
+    def _model_vocab(self) -> dict[str, int]:
+        return self.model._vocab()
+
+    @cached_property
+    def _model_tokens(self) -> dict[int, str]:
+        return self.model._tokens()
 
     @cached_property
     def _sources(self) -> Callable[[bool], Source]:

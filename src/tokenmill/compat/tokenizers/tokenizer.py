@@ -99,23 +99,24 @@ class Tokenizer(Pipeline):
 
     def get_vocab(self, with_added_tokens: bool = True) -> dict[str, int]:
         added = self._added.tokens() if with_added_tokens else ()
-        return self.model._vocab() | {token.content: token.id for token in added}
+        return self._model_vocab | {token.content: token.id for token in added}
 
     def get_vocab_size(self, with_added_tokens: bool = True) -> int:
-        vocab = self.model._vocab()
+        vocab = self._model_vocab
         added = self._added.by_content if with_added_tokens else ()
         return len(self.model._spec.vocab) + len(added) - sum(map(vocab.__contains__, added))
 
     def token_to_id(self, token: str) -> int | None:
         added = self._added.by_content.get(token)
-        return added.id if added else self.model.token_to_id(token)
+        return added.id if added else self._model_vocab.get(token)
 
     def id_to_token(self, id: int) -> str | None:
         """An added token that is matched after normalizing comes back normalized."""
         added = self._added.by_id.get(id)
         if added is None:
-            check_id(id)
-            return self.model.id_to_token(id)
+            if (token := self._model_tokens.get(id)) is None:
+                check_id(id)
+            return token
         if added.normalized and self.normalizer is not None:
             return self.normalizer.normalize_str(added.content)
         return added.content
@@ -153,7 +154,7 @@ class Tokenizer(Pipeline):
 
 def _lines_of(path: FilePath) -> Iterator[str]:
     try:
-        with open(path, encoding="utf-8", newline="\n") as file:
+        with open(path, encoding="utf-8-sig", newline="\n") as file:
             yield from file
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NoReturn
 
 from tokenmill.compat.tokenizers.added import AddedToken, as_added
 from tokenmill.errors import UnsupportedError
 from tokenmill.spec import Spec, models
-
-OTHER_TRAINERS = ("WordPieceTrainer", "WordLevelTrainer", "UnigramTrainer", "ParityBpeTrainer")
 
 
 class Trainer:
@@ -58,7 +55,18 @@ class BpeTrainer(Trainer):
         return train_model(spec, texts, self.vocab_size, rules)
 
 
-def __getattr__(name: str) -> NoReturn:
-    if name in OTHER_TRAINERS:
-        raise UnsupportedError(f"{name} is not supported; only BpeTrainer is")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+class _Refused(Trainer):
+    def __init__(self, **options: object) -> None:
+        raise UnsupportedError(f"{type(self).__name__} is not supported; only BpeTrainer is")
+
+
+class WordPieceTrainer(_Refused):
+    pass
+
+
+class WordLevelTrainer(_Refused):
+    pass
+
+
+class UnigramTrainer(_Refused):
+    pass
