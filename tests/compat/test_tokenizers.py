@@ -267,6 +267,12 @@ def test_model_files(tmp_path):
     assert_same(script)
 
 
+@pytest.mark.parametrize("text", ["\ufeffa\r\nb\u2028c\r\n", "a\rb\u2028c", "a\nb\u2028c\n\n \n"])
+def test_a_vocabulary_as_editors_save_it(text, tmp_path):
+    (tmp_path / "vocab.txt").write_bytes(text.encode())
+    assert tokenizers.models.WordPiece.read_file(tmp_path / "vocab.txt") == {"a": 0, "b\u2028c": 1}
+
+
 def test_streams_and_async_calls():
     def script(library):
         tokenizer, stream = (

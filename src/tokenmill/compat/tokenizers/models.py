@@ -146,8 +146,9 @@ class WordPiece(Model):
 
     @staticmethod
     def read_file(vocab: FilePath) -> dict[str, int]:
-        lines = _read(vocab, vocab_merges.decode_text).removesuffix("\n").split("\n")
-        return {line.rstrip(): id for id, line in enumerate(lines)}
+        # Unlike text, bytes end a line only at CR or LF.
+        lines = _read(vocab, vocab_merges.decode_text).rstrip().encode().splitlines()
+        return {line.decode().rstrip(): id for id, line in enumerate(lines)}
 
     @classmethod
     def from_file(cls, vocab: FilePath, **options: Any) -> WordPiece:
