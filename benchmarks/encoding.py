@@ -1,8 +1,8 @@
 """Race `encode_batch`, `encode`, `count`, `decode` and loading against the fastest peer in each cell.
 
-A scouting pass ranks every call of every peer, and is kept for later runs. Then tokenmill and the best
-peers take turns, each time in a fresh process on text that it has not seen. Our results are checked against
-the oracles.
+A scouting pass ranks every call of every peer on one core, and is kept for later runs. In each cell the best few
+then run a heat. Its winner and tokenmill take turns, each time in a fresh process on text that it has not seen.
+Our results are checked against the oracles.
 """
 
 import argparse
@@ -53,8 +53,8 @@ JOBS = {
     "decode": ("decode", 1, "`decode`, a call per document"),
 }
 SCOUT_MEGABYTES = 2
-# A peer that scouts within this factor of the best one races too.
-CLOSE = 1.25
+# The peers that scout within this factor of the best one run a heat, on one core and on two.
+CLOSE = {1: 1.3, 2: 1.7}
 
 
 def path_of(tokenizer):
@@ -136,40 +136,32 @@ def run(library, tokenizer, cores, *requests):
 
 
 def scout(peer, tokenizer):
-    """Seconds by "job corpus call", or nothing if the peer cannot run it. No text is seen twice."""
-    calls = ["batch", "batch/serial", "encode", "count", "decode"]
-    found = {}
-    for cores in (1, 2):
-        requests = {}
-        for (job, (call, job_cores, _)), (part, name), corpus in product(
-            JOBS.items(), enumerate(calls), CORPORA
-        ):
-            if job_cores == cores and name.startswith(call):
-                path = sample(
-                    call, tokenizer, corpus, SCOUT_MEGABYTES * len(calls), slice(part, None, len(calls))
-                )
-                requests[f"{name}={path}"] = f"{job} {corpus} {name}"
-        try:
-            report = run(peer, tokenizer, cores, *requests)
-        except RuntimeError as error:
-            print(f"{peer} cannot run {tokenizer}: {str(error).splitlines()[-1][:100]}", file=sys.stderr)
-            break
-        found |= {cell: report[request] for request, cell in requests.items() if request in report}
-        found.setdefault("load", report["load"])
-    return found
+    """Seconds by "corpus call", or nothing if the peer cannot run the tokenizer. No text is seen twice."""
+    names = ["batch", "batch/serial", "encode", "count", "decode"]
+    requests = {"load": "load"}
+    for (part, name), corpus in product(enumerate(names), CORPORA):
+        share = slice(part, None, len(names))
+        path = sample(name.partition("/")[0], tokenizer, corpus, SCOUT_MEGABYTES * len(names), share)
+        requests[f"{name}={path}"] = f"{corpus} {name}"
+    try:
+        report = run(peer, tokenizer, 1, *list(requests)[1:])
+    except RuntimeError as error:
+        print(f"{peer} cannot run {tokenizer}: {str(error).splitlines()[-1][:100]}", file=sys.stderr)
+        return {}
+    return {cell: report[request] for request, cell in requests.items() if request in report}
 
 
-def best_peers(tokenizer, cell):
-    """The (peer, call) pairs that scouted best in a cell, at most two."""
+def best_peers(tokenizer, cell, cores):
+    """The (peer, call) pairs that scouted best in a cell, at most three."""
     ranking = sorted(
         (seconds, peer, key.rpartition(" ")[2])
         for peer in OPENERS.keys() - {"tokenmill"}
         for key, seconds in remembered(
             f"scout-{peer}-{tokenizer}", functools.partial(scout, peer, tokenizer)
         ).items()
-        if key.startswith(cell)
+        if key.startswith(cell) and not (cores > 1 and key.endswith("serial"))
     )
-    return [(peer, name) for seconds, peer, name in ranking[:2] if seconds <= CLOSE * ranking[0][0]]
+    return [(peer, name) for seconds, peer, name in ranking[:3] if seconds <= CLOSE[cores] * ranking[0][0]]
 
 
 def race(job, tokenizer, corpus, megabytes, rounds):
@@ -184,11 +176,14 @@ def race(job, tokenizer, corpus, megabytes, rounds):
             sys.exit(f"tokenmill's results differ from the oracle's: {job}, {tokenizer}, {corpus}")
         return report[f"{name}={path}"]
 
-    entries = [("tokenmill", call), *best_peers(tokenizer, f"{job} {corpus} ")]
-    medians = alternate({entry: functools.partial(seconds, *entry) for entry in entries}, rounds)
-    ours, best = medians.pop(entries[0]), min(medians, key=medians.get)
+    heat = best_peers(tokenizer, f"{corpus} {call}", cores)
+    peer = min(heat, key=lambda entry: seconds(*entry)) if len(heat) > 1 else heat[0]
+    entries = [("tokenmill", call), peer]
+    ours, theirs = alternate(
+        {entry: functools.partial(seconds, *entry) for entry in entries}, rounds
+    ).values()
     size = sum(len(text.encode()) for text in texts_of(corpus, megabytes)) / 1e6
-    return size / ours, size / medians[best], best[0]
+    return size / ours, size / theirs, peer[0]
 
 
 def race_loads(tokenizers, rounds):
@@ -203,7 +198,7 @@ def race_loads(tokenizers, rounds):
     rows = []
     for tokenizer in tokenizers:
         load("tokenmill", tokenizer)
-        peers = [peer for peer, _ in best_peers(tokenizer, "load")]
+        peers = [peer for peer, _ in best_peers(tokenizer, "load", 2)]
         others = ["fastokens"] * (tokenizer in ("llama3", "gemma3"))
         contestants = {
             library: functools.partial(load, library, tokenizer) for library in ["tokenmill", *peers, *others]
