@@ -99,7 +99,7 @@ def open_splintr(path):
         "batch": tokenizer.encode_batch_flat,
         "encode": tokenizer.encode_raw,
         "count": lambda text: len(encode_flat(text)) // 4,
-        "decode": tokenizer.decode_lossy,
+        "decode": tokenizer.decode,
     }
 
 
