@@ -7,7 +7,7 @@ import struct
 import msgspec
 import tokenizers
 
-from tokenmill.compiler.normalizers import compile_normalizers
+from tokenmill.compiler.normalizing.normalizers import compile_normalizers
 from tokenmill.compiler.splits import compile_splits
 from tokenmill.kernels.chain import Chain
 from tokenmill.spec.base import Pattern

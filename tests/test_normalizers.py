@@ -23,7 +23,7 @@ from tokenizers.normalizers import NFD
 from toy import from_document
 
 from tokenmill import InputError, LimitError
-from tokenmill.compiler.normalizers import compile_normalizers, compile_prefix
+from tokenmill.compiler.normalizing.normalizers import compile_normalizers, compile_prefix
 from tokenmill.compiler.splits import compile_splits
 from tokenmill.kernels.chain import Chain
 from tokenmill.spec import normalizers, pre_tokenizers

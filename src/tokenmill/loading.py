@@ -6,9 +6,9 @@ import os
 
 from xxhash import xxh3_128
 
-from tokenmill.chat.companions import read_companions
 from tokenmill.encodings import ENCODING_NAMES
 from tokenmill.errors import InputError, LimitError
+from tokenmill.formats.companions import read_companions
 from tokenmill.limits import TOKENIZER_FILE_BYTES
 from tokenmill.program import Program
 from tokenmill.tables import cache

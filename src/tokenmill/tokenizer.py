@@ -19,11 +19,11 @@ if TYPE_CHECKING:
     from typing import Any, AnyStr, Unpack
 
     from tokenmill.budgets.chunking import Chunk
-    from tokenmill.chat.companions import Companions
     from tokenmill.decoding.stream import DecodeStream
     from tokenmill.detailed.batch import DetailedBatch
     from tokenmill.detailed.encoding import Encoding
     from tokenmill.detailed.options import Options
+    from tokenmill.formats.companions import Companions
     from tokenmill.kernels.decoder import Decoder
     from tokenmill.kernels.encoder import Special
     from tokenmill.kernels.framer import Framer

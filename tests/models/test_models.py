@@ -13,7 +13,7 @@ from toy import added, from_document
 
 import tokenmill
 from tokenmill import InputError, LimitError
-from tokenmill.compiler.unigram import read_score
+from tokenmill.compiler.models.unigram import read_score
 from tokenmill.limits import SUBWORD_CHARACTERS
 
 KINDS = ["WordPiece", "WordLevel", "Unigram"]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from tokenmill.chat.companions import CONFIG, TEMPLATE, Companions
 from tokenmill.errors import InputError, LimitError
+from tokenmill.formats.companions import CONFIG, TEMPLATE, Companions
 from tokenmill.limits import COMPANION_FILE_BYTES
 
 DEFAULT = "default"

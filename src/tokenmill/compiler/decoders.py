@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokenmill.compiler.character_map import TEXT_PADDING, bounds_of
+from tokenmill.compiler.normalizing.character_map import TEXT_PADDING, bounds_of
 from tokenmill.compiler.stages import compile_steps
 from tokenmill.decoding.steps import PER_TOKEN, byte_of, in_alphabet, join_bytes, pack, respell
 from tokenmill.errors import LimitError

@@ -3,16 +3,16 @@
 from array import array
 from typing import NamedTuple
 
-from tokenmill.compiler.bpe import compile_bpe, is_regular
 from tokenmill.compiler.decoders import compile_decoder
-from tokenmill.compiler.pieces import compile_pieces
+from tokenmill.compiler.models.bpe import compile_bpe, is_regular
+from tokenmill.compiler.models.pieces import compile_pieces
+from tokenmill.compiler.models.unigram import compile_unigram
+from tokenmill.compiler.models.word_cuts import word_cuts
+from tokenmill.compiler.models.wordpiece import compile_wordlevel, compile_wordpiece
 from tokenmill.compiler.shortcuts import cache_point, keep_spaces, leave_marks
 from tokenmill.compiler.stages import compile_front, compile_steps
 from tokenmill.compiler.steps import BYTE_MAP, Step, is_split, lower
 from tokenmill.compiler.template import wrapping
-from tokenmill.compiler.unigram import compile_unigram
-from tokenmill.compiler.word_cuts import word_cuts
-from tokenmill.compiler.wordpiece import compile_wordlevel, compile_wordpiece
 from tokenmill.errors import LimitError
 from tokenmill.formats.packed import pack
 from tokenmill.limits import LARGEST_ID

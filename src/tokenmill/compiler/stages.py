@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from tokenmill.compiler.added import compile_added
-from tokenmill.compiler.normalizers import compile_normalizers, compile_prefix
-from tokenmill.compiler.piece_normalizer import compile_piece_normalizer
+from tokenmill.compiler.normalizing.normalizers import compile_normalizers, compile_prefix
+from tokenmill.compiler.normalizing.piece_normalizer import compile_piece_normalizer
 from tokenmill.compiler.splits import compile_splits
 from tokenmill.compiler.steps import Prefix, Step, is_split
 from tokenmill.kernels.chain import Chain

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from tokenmill.compiler.bpe import MERGE, compile_bpe
-from tokenmill.compiler.bpe_starts import NO_SYMBOL
+from tokenmill.compiler.models.bpe import MERGE, compile_bpe
+from tokenmill.compiler.models.bpe_starts import NO_SYMBOL
 from tokenmill.errors import UnsupportedError
 from tokenmill.kernels.bpe import BPE as BPEKernel
 from tokenmill.patterns import leaves_gaps, translate

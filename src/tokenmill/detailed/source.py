@@ -32,6 +32,6 @@ def _spells_every_byte(model: Section) -> bool:
 
 
 def _names(program: Program) -> Section:
-    from tokenmill.compiler.names import compile_names
+    from tokenmill.compiler.models.names import compile_names
 
     return cached(key_of(program.key, "names"), lambda: {"names": compile_names(program.spec.model)})["names"]

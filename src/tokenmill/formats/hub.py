@@ -6,9 +6,9 @@ from contextlib import suppress
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError
 
-from tokenmill.chat.companions import COMPANIONS
 from tokenmill.encodings import ENCODING_NAMES
 from tokenmill.errors import InputError
+from tokenmill.formats.companions import COMPANIONS
 
 
 def download(

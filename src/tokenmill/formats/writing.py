@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from tokenmill.atomic import replacing
-from tokenmill.chat.companions import TEMPLATE, Companions, has_template
 from tokenmill.errors import InputError
 from tokenmill.formats import tokenizer_json
+from tokenmill.formats.companions import TEMPLATE, Companions, has_template
 from tokenmill.spec import Spec
 
 

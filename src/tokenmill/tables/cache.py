@@ -16,25 +16,30 @@ from tokenmill.tables.image import flatten, unflatten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
 CHECKSUM_BYTES = 16
 LARGEST_CACHE = 2 << 30
 SUFFIX = ".tables"
+STAMPED_PACKAGES = ("compiler", "decoding", "formats", "kernels", "patterns", "spec", "tables", "unicode")
 
 
 def _build_stamp() -> bytes:
     """Changes whenever code that writes or reads tables does, so no stale layout reaches a kernel."""
     stamp = xxh3_128(tokenmill.__version__.encode())
-    for package in ("compiler", "formats", "kernels", "patterns", "spec", "tables", "unicode"):
-        with os.scandir(os.path.join(tokenmill.__path__[0], package)) as entries:
-            files = [
-                (entry.name, entry.stat().st_size, entry.stat().st_mtime_ns)
-                for entry in entries
-                if entry.is_file()
-            ]
-        stamp.update(repr(sorted(files)).encode())
+    for package in STAMPED_PACKAGES:
+        stamp.update(repr(sorted(_files_under(os.path.join(tokenmill.__path__[0], package)))).encode())
     return stamp.digest()
+
+
+def _files_under(folder: str) -> Iterator[tuple[str, int, int]]:
+    """The name, size and time of each, less the bytecode that Python writes as it imports."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_file():
+                yield entry.name, entry.stat().st_size, entry.stat().st_mtime_ns
+            elif entry.is_dir() and entry.name != "__pycache__":
+                yield from _files_under(entry.path)
 
 
 BUILD_STAMP = _build_stamp()
@@ -60,9 +65,8 @@ def fetch(key: str) -> Image | None:
     try:
         with open(os.path.join(cache_folder(), key + SUFFIX), "rb", buffering=0) as file:
             checksum = file.read(CHECKSUM_BYTES)
-            block = memoryview(
-                Buffer.of_size(min(os.fstat(file.fileno()).st_size - len(checksum), LARGEST_CACHE))
-            )
+            size = min(os.fstat(file.fileno()).st_size - len(checksum), LARGEST_CACHE)
+            block = memoryview(Buffer.of_size(size))
             file.readinto(block)
     except OSError:
         return None

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from tokenmill.atomic import replacing
-from tokenmill.chat.companions import CONFIG
 from tokenmill.errors import InputError
 from tokenmill.formats import tokenizer_json
+from tokenmill.formats.companions import CONFIG
 from tokenmill.spec import Spec
 from tokenmill.spec.base import Component, steps_of
 from tokenmill.spec.models import BPE

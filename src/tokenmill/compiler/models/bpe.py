@@ -5,8 +5,8 @@ from operator import add, itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenmill.compiler.bpe_alphabet import Words, compile_alphabet, words_of
-from tokenmill.compiler.bpe_starts import NO_SYMBOL, byte_level_starts, pack_starts
+from tokenmill.compiler.models.bpe_alphabet import Words, compile_alphabet, words_of
+from tokenmill.compiler.models.bpe_starts import NO_SYMBOL, byte_level_starts, pack_starts
 from tokenmill.errors import InputError, LimitError
 from tokenmill.kernels.bpe import BPE as BPEKernel
 from tokenmill.kernels.bpe import JOIN_BITS, JOIN_MULTIPLIER, store_outlines

@@ -6,7 +6,14 @@ stranger, so it is read here, with checks, and the kernel never sees it.
 
 import numpy as np
 
-from tokenmill.compiler.character_map import RULE, CharacterMap, Integers, Rules, bounds_of, codes_of
+from tokenmill.compiler.normalizing.character_map import (
+    RULE,
+    CharacterMap,
+    Integers,
+    Rules,
+    bounds_of,
+    codes_of,
+)
 from tokenmill.errors import InputError, LimitError
 from tokenmill.kernels import precompiled as kernel
 from tokenmill.kernels.mapper import (  # type: ignore[attr-defined]

@@ -9,9 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokenmill.compiler.character_map import IDENTITY, CharacterMap, Integers, Rules, Spellings, codes_of
-from tokenmill.compiler.normal_forms import compile_form
-from tokenmill.compiler.precompiled import compile_precompiled
+from tokenmill.compiler.normalizing.character_map import (
+    IDENTITY,
+    CharacterMap,
+    Integers,
+    Rules,
+    Spellings,
+    codes_of,
+)
+from tokenmill.compiler.normalizing.normal_forms import compile_form
+from tokenmill.compiler.normalizing.precompiled import compile_precompiled
 from tokenmill.compiler.splits import compile_replace
 from tokenmill.errors import UnsupportedError
 from tokenmill.kernels.mapper import LONGEST_REPLACEMENT  # type: ignore[attr-defined]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tokenmill.compiler.character_map import (
+from tokenmill.compiler.normalizing.character_map import (
     CODE_POINTS,
     CharacterMap,
     Integers,

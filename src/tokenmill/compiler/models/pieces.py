@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tokenmill.compiler.bpe import MERGE, compile_bpe
+from tokenmill.compiler.models.bpe import MERGE, compile_bpe
+from tokenmill.compiler.models.unigram import UNKNOWN_PENALTY, byte_tokens, lattice_tables
 from tokenmill.compiler.trie import build_trie, check_lengths
-from tokenmill.compiler.unigram import UNKNOWN_PENALTY, byte_tokens, lattice_tables
 from tokenmill.spec.models import BPE, Pieces, splits_of
 from tokenmill.tables import Section, as_part
 

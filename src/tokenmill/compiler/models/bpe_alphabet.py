@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenmill.compiler.bpe_starts import BYTE_GROUPS, NO_SYMBOL, START, letter_starts, pack_starts
+from tokenmill.compiler.models.bpe_starts import BYTE_GROUPS, NO_SYMBOL, START, letter_starts, pack_starts
 from tokenmill.kernels.words import store_words
 from tokenmill.spec.byte_level import ALPHABET, unspell
 from tokenmill.spec.models import BPE, FALLBACK_TOKENS

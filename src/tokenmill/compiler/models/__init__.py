@@ -1,0 +1,1 @@
+"""The tables of the models, which turn a word into ids."""

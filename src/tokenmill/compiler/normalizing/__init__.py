@@ -1,0 +1,1 @@
+"""The tables of the stages that rewrite text. `normalizers.py` chooses among them."""
