@@ -8,7 +8,7 @@ import sys
 from array import array
 
 import pytest
-from commands import environment, pipe, run, start
+from commands import COMMAND, environment, pipe, run, start
 from shared import TOKENIZERS, documents, reference, tokenizer_path
 
 import tokenmill
@@ -143,3 +143,41 @@ def test_counting_text_imports_nothing_heavy():
     )
     assert result.stdout.startswith(b"1\n")
     assert not {b"numpy", b"pyarrow", b"msgspec", b"rich", b"fsspec"} & {*result.stdout.split()}
+
+
+def test_utf_16_is_never_miscounted_in_silence(tmp_path):
+    (path := tmp_path / "a.txt").write_text("hello world", "utf-16")
+    (tmp_path / "b.txt").write_text("hello")
+    assert "taken as bytes (pass --encoding): 1" in run("count", path).err
+    assert "Skipped UTF-16 or UTF-32 files (pass --encoding" in run("count", tmp_path).err
+    decoded = run("count", tmp_path, "--encoding", "utf-8")
+    assert (decoded.out.splitlines()[-1], decoded.err) == ("3 total", "")
+
+
+def test_paths_around_options_and_given_twice(tmp_path):
+    (path := tmp_path / "a.txt").write_text("hello world")
+    report = json.loads(run("count", tmp_path, "--json", path).out)
+    assert (report["total"], report["files"]) == (2, [{"path": str(path), "tokens": 2}])
+
+
+def test_broken_links_are_counted(tmp_path):
+    (tmp_path / "circle").symlink_to("circle")
+    (tmp_path / "dangling").symlink_to("nowhere")
+    result = run("count", tmp_path)
+    assert (result.out, result.err) == ("0 total\n", "Skipped broken links: 2\n")
+
+
+@pytest.mark.parametrize("command", [["train"], ["pack", "--tokenizer", "gpt2"]])
+def test_an_input_folder_cannot_be_the_output(tmp_path, command):
+    (tmp_path / "a.txt").write_text("hello world")
+    assert "both an input and the output" in run(*command, "--input", tmp_path, "--output", tmp_path).err
+    assert os.listdir(tmp_path) == ["a.txt"]
+
+
+@pytest.mark.parametrize(("closing", "message"), [("<&-", b"input is closed"), (">&-", b"output is closed")])
+def test_a_closed_standard_stream_is_named(closing, message):
+    words = ["sh", "-c", f'"$@" {closing}', "sh", *COMMAND, "count"]
+    result = subprocess.run(words, env=environment(), input=b"", capture_output=True, check=False)
+    assert result.returncode
+    assert message in result.stderr
+    assert result.stderr.count(b"\n") == 1

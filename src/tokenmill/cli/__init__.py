@@ -55,6 +55,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
+        if sys.stdout is None:
+            raise UsageError("standard output is closed; to discard it, send it to the null device")
         _run(_with_underscores(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -73,7 +75,9 @@ def _run(words: list[str]) -> None:
     command = importlib.import_module(f"{__name__}.{name}")
     parser = Parser(f"tokenmill {name}", description=command.__doc__, allow_abbrev=False)
     command.add_arguments(parser)
-    command.run(parser.parse_args(words[1:]))
+    arguments, rest = parser.parse_known_args(words[1:])
+    # Paths may stand on both sides of an option. That way of parsing mishandles `--`, so it comes second.
+    command.run(parser.parse_intermixed_args(words[1:]) if rest else arguments)
 
 
 def _overview() -> Parser:

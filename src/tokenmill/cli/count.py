@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     corpus, tokenizer = open_texts(arguments), load_tokenizer(arguments)
+    corpus.sources = list({source.name: source for source in corpus.sources}.values())
     size = corpus.size or 0
     with progress("Counting", size) if size >= PROGRESS_FROM_BYTES else nullcontext() as advance:
         options = arguments.add_special_tokens, arguments.special, arguments.threads

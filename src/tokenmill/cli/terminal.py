@@ -18,13 +18,14 @@ def say(line: str = "") -> None:
 
 def note(line: str) -> None:
     """Print one line that is not part of the result, on standard error."""
-    print(printable(line), file=sys.stderr)
+    if sys.stderr:  # If it is closed, `print` would take standard output.
+        print(printable(line), file=sys.stderr)
 
 
 @contextmanager
 def progress(label: str, total: int | None, *, in_bytes: bool = True) -> Iterator[Advance]:
     """Show the amount done, the rate and the time left, if standard error is a terminal."""
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):
         yield lambda amount: None
         return
     from rich import progress as bars

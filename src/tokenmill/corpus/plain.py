@@ -10,8 +10,7 @@ from tokenmill.streaming import placed
 
 def read(stream: Stream, regroup: Regroup) -> Iterator[Batch]:
     settings = stream.settings
-    unchanged = settings.verbatim and settings.encoding is None and settings.errors == "strict"
-    blocks = stream.blocks(with_mark=True) if unchanged else stream.text_blocks()
+    blocks = stream.blocks(with_mark=True) if settings.keeps_bytes else stream.text_blocks()
     if settings.separator:
         return _Separated(stream, blocks).batches(regroup)
     if (

@@ -124,12 +124,7 @@ class Corpus:
     def _read(self, stream: Stream, regroup: Regroup) -> Iterable[Batch]:
         source = stream.source
         if self.settings.verbatim:
-            if not source.named and (b"\0" in stream.head or source.format in TABLES):
-                self.summary.skipped["binary files"] += 1
-                return ()
-            if source.format in TABLES:
-                raise InputError(f"{source} is a table, not text; pass --records or --text_field")
-            return plain.read(stream, regroup)
+            return self._read_verbatim(stream, regroup)
         format = source.format or self._format_of(stream)
         if format == "text":
             return plain.read(stream, regroup)
@@ -137,6 +132,21 @@ class Corpus:
             stream
         )
         return batches
+
+    def _read_verbatim(self, stream: Stream, regroup: Regroup) -> Iterable[Batch]:
+        source = stream.source
+        is_wide = stream.encoding.startswith(("utf-16", "utf-32"))
+        if is_wide and self.settings.keeps_bytes:
+            if not source.named:
+                self.summary.skipped["UTF-16 or UTF-32 files (pass --encoding to read them)"] += 1
+                return ()
+            self.summary.undecoded += 1
+        if not source.named and ((b"\0" in stream.head and not is_wide) or source.format in TABLES):
+            self.summary.skipped["binary files"] += 1
+            return ()
+        if source.format in TABLES:
+            raise InputError(f"{source} is a table, not text; pass --records or --text_field")
+        return plain.read(stream, regroup)
 
     def _format_of(self, stream: Stream) -> str:
         """For a name that does not tell: JSON if a field was asked for, or if a pipe starts like it."""

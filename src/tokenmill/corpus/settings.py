@@ -36,6 +36,7 @@ class Settings:
         self.errors = errors
         self.all_strings = all_strings and text_field is None
         self.verbatim = verbatim
+        self.keeps_bytes = verbatim and encoding is None and errors == "strict"
         self.block_bytes = block_bytes
 
     def describe(self) -> dict[str, str | bool | None]:

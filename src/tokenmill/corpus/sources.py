@@ -86,10 +86,10 @@ def find_sources(inputs: Iterable[Path], exclude: Path | None, summary: Summary)
             yield from find_remote(name)
         else:
             for path in _matches(name, excluded):
+                if os.path.realpath(path) in excluded:
+                    raise InputError(f"{path} is both an input and the output; choose another output")
                 if os.path.isdir(path):
                     yield from _walk(path, excluded, summary)
-                elif os.path.realpath(path) in excluded:
-                    raise InputError(f"{path} is both an input and the output; choose another output")
                 else:
                     yield _local(path, named=True)
 
@@ -121,7 +121,9 @@ def _walk(folder: str, closed: set[str], summary: Summary) -> Iterator[Source]:
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: entry.name)
     for entry in entries:
-        if entry.is_dir():
+        if entry.is_symlink() and not os.path.exists(entry):
+            summary.skipped["broken links"] += 1
+        elif entry.is_dir():
             if entry.name.startswith("."):
                 summary.skipped["hidden folders"] += 1
             elif os.path.realpath(entry) not in closed:

@@ -179,6 +179,8 @@ def _open(source: Source) -> "BinaryIO":
         return open_remote(source.name)
     try:
         if source.name == STANDARD_INPUT:
+            if sys.stdin is None:
+                raise InputError("standard input is closed; name a file")
             return open(sys.stdin.fileno(), "rb", closefd=False)
         return open(source.path, "rb")
     except OSError as error:

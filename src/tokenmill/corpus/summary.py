@@ -11,12 +11,14 @@ class Summary:
     def __init__(self) -> None:
         self.documents = 0
         self.replaced = 0
+        self.undecoded = 0
         self.skipped: Counter[str] = Counter()
         self.fields: Counter[str] = Counter()
 
     def add(self, other: "Summary") -> None:
         self.documents += other.documents
         self.replaced += other.replaced
+        self.undecoded += other.undecoded
         self.skipped += other.skipped
         self.fields += other.fields
 
@@ -28,10 +30,12 @@ class Summary:
         ]
 
     def losses(self) -> list[str]:
-        """A line for each kind of thing that was skipped or replaced."""
+        """A line for each kind of thing that was skipped, replaced or left undecoded."""
         lines = [f"Skipped {reason}: {count:,}" for reason, count in sorted((+self.skipped).items())]
         if self.replaced:
             lines.append(f"Replaced undecodable sequences: {self.replaced:,}")
+        if self.undecoded:
+            lines.append(f"UTF-16 or UTF-32 files taken as bytes (pass --encoding): {self.undecoded:,}")
         return lines
 
     def lines(self) -> list[str]:
