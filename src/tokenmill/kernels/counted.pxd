@@ -16,4 +16,3 @@ cdef class CountedWords:
     cdef int append(self, Word word) except -1 nogil
     cdef Word at(self, size_t index) noexcept nogil
 
-cdef int heed_signals(size_t step) except -1 nogil

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import cython
-from cython.cimports.cpython.exc import PyErr_CheckSignals
+from cython.cimports.tokenmill.kernels.signals import heed_signals
 from cython.cimports.libc.stdint import uint8_t, uint64_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenmill.kernels.memory import Buffer, address_of, size_of
@@ -14,7 +14,6 @@ from cython.cimports.tokenmill.kernels.words import Key, hash_word
 from tokenmill.errors import InputError
 
 FIXED_SEED = cython.declare(Key, Key(0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F))
-STEPS_BETWEEN_SIGNALS = cython.declare(cython.size_t, 1 << 20)
 
 
 @cython.final
@@ -112,11 +111,3 @@ class CountedWords:
 
 def _restore(text: bytes, offsets: bytes, counts: bytes) -> CountedWords:
     return CountedWords.from_arrays(text, offsets, counts)
-
-
-def heed_signals(step: cython.size_t) -> cython.int:
-    """Let Ctrl-C into a long loop, which passes the number of its step."""
-    if step & (STEPS_BETWEEN_SIGNALS - 1) == 0:
-        with cython.gil:
-            PyErr_CheckSignals()
-    return 0

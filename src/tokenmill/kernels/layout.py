@@ -7,7 +7,8 @@ import cython
 from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.tokenmill.kernels.candidates import Candidate, Candidates
 from cython.cimports.tokenmill.kernels.cells import Cells, read_cell, write_cell
-from cython.cimports.tokenmill.kernels.counted import CountedWords, Word, heed_signals
+from cython.cimports.tokenmill.kernels.counted import CountedWords, Word
+from cython.cimports.tokenmill.kernels.signals import heed_signals
 from cython.cimports.tokenmill.kernels.memory import Buffer
 from cython.cimports.tokenmill.kernels.native import load32, prefetch
 from cython.cimports.tokenmill.kernels.utf8 import read_character

@@ -7,7 +7,7 @@ import cython
 from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.tokenmill.kernels.memory import Buffer
 from cython.cimports.tokenmill.kernels.pairs import find_merge
-from cython.cimports.tokenmill.kernels.signals import STEPS_BETWEEN_CHECKS, check_signals
+from cython.cimports.tokenmill.kernels.signals import heed_signals
 from cython.cimports.tokenmill.kernels.words import Key, hash_key
 
 GONE = cython.declare(cython.const[uint32_t], 0xFFFFFFFF)
@@ -32,13 +32,11 @@ class LongMerger:
             following[place], previous[place] = place + 1, place - 1
             if place:
                 self.offer(symbols, place - 1, place)
-                if place % STEPS_BETWEEN_CHECKS == 0:
-                    check_signals()
+                heed_signals(place)
         steps: cython.size_t = 0
         while self.heap.size:
             steps += 1
-            if steps % STEPS_BETWEEN_CHECKS == 0:
-                check_signals()
+            heed_signals(steps)
             key = self.pop()
             if self.dropout and self.random() < self.dropout:
                 cython.cast(cython.pointer[uint64_t], self.skipped.extend(8))[0] = key

@@ -9,7 +9,7 @@ from cython.cimports.libc.stdint import uint8_t, uint32_t
 from cython.cimports.tokenmill.kernels.added import AddedTokens, Policy
 from cython.cimports.tokenmill.kernels.chain import Chain
 from cython.cimports.tokenmill.kernels.memory import Buffer
-from cython.cimports.tokenmill.kernels.signals import STEPS_BETWEEN_CHECKS, check_signals
+from cython.cimports.tokenmill.kernels.signals import check_signals, heed_signals
 from cython.cimports.tokenmill.kernels.sink import Sink, Words
 from cython.cimports.tokenmill.kernels.stage import (
     DIVIDES,
@@ -107,8 +107,7 @@ class Scanner:
     ) -> cython.size_t:
         seam = cython.declare(Seam)
         for at in range(max(position, 1), end):
-            if at % STEPS_BETWEEN_CHECKS == 0:
-                check_signals()
+            heed_signals(at)
             if read_seam(document, at, cython.address(seam)):
                 verdict = self.chain.judge(cython.address(seam))
                 if verdict == PASSES and self.divider is not None:

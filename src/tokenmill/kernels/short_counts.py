@@ -6,7 +6,8 @@ text are at home, where a loop with no branch counts them.
 
 import cython
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
-from cython.cimports.tokenmill.kernels.counted import CountedWords, Word, heed_signals
+from cython.cimports.tokenmill.kernels.counted import CountedWords, Word
+from cython.cimports.tokenmill.kernels.signals import heed_signals
 from cython.cimports.tokenmill.kernels.memory import Buffer
 from cython.cimports.tokenmill.kernels.native import prefetch
 from cython.cimports.tokenmill.kernels.words import KEY_MASKS, Key, hash_key, key_of, random_seed

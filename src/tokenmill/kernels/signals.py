@@ -5,6 +5,6 @@ from cython.cimports.cpython.exc import PyErr_CheckSignals
 
 
 def check_signals() -> cython.int:
-    """Raises what a signal's handler raises. Taking the GIL is slow: call it every `STEPS_BETWEEN_CHECKS`."""
+    """Raises what a signal's handler raises."""
     with cython.gil:
         return PyErr_CheckSignals()

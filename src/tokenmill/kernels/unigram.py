@@ -12,7 +12,7 @@ from cython.cimports.tokenmill.kernels.lattice import BLOCK, LENGTH_BITS, LENGTH
 from cython.cimports.tokenmill.kernels.memory import Buffer, address_of, size_of
 from cython.cimports.tokenmill.kernels.model import Model
 from cython.cimports.tokenmill.kernels.native import unlikely
-from cython.cimports.tokenmill.kernels.signals import STEPS_BETWEEN_CHECKS, check_signals
+from cython.cimports.tokenmill.kernels.signals import heed_signals
 from cython.cimports.tokenmill.kernels.stage import TEXT, Passage
 from cython.cimports.tokenmill.kernels.trie import BASE_SHIFT, NO_VALUE, ROOT, SYMBOL_MASK, VALUE_SHIFT
 from cython.cimports.tokenmill.kernels.utf8 import REPLACEMENT, read_character
@@ -69,8 +69,7 @@ class Unigram(Model):
             count = self.lattice.find(symbols + first, min(size - first, cython.cast(cython.size_t, BLOCK)))
             self.relax(stops + first, size - first, count)
             first += BLOCK
-            if first % STEPS_BETWEEN_CHECKS == 0:
-                check_signals()
+            heed_signals(first)
         if self.unknown == NO_VALUE:
             self.refuse_unknown(size)
         return self.emit(words, self.trace(size))
@@ -109,8 +108,7 @@ class Unigram(Model):
                 at += character.size
                 size += 1
                 stops[size] = Stop(NAN, 0, at)
-                if size % STEPS_BETWEEN_CHECKS == 0:
-                    check_signals()
+                heed_signals(size)
             symbols[size] = SEPARATOR_SYMBOL
             size += 1
         symbols[size] = SEPARATOR_SYMBOL

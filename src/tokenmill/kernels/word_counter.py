@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 import cython
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
-from cython.cimports.tokenmill.kernels.counted import CountedWords, Word, heed_signals
+from cython.cimports.tokenmill.kernels.counted import CountedWords, Word
+from cython.cimports.tokenmill.kernels.signals import heed_signals
 from cython.cimports.tokenmill.kernels.memory import Buffer
 from cython.cimports.tokenmill.kernels.native import load64, prefetch, store64
 from cython.cimports.tokenmill.kernels.scanner import Scanner
