@@ -3,6 +3,7 @@
 TOKENMILL_CHECKED=1 adds the address and undefined-behaviour sanitizers and Cython's own checks.
 """
 
+import multiprocessing
 import os
 import platform
 from pathlib import Path
@@ -28,12 +29,12 @@ DIRECTIVES = {
 
 kernels = [
     Extension(
-        f"tokenmill.kernels.{path.stem}",
+        f"tokenmill.kernels.{path.parent.name}.{path.stem}",
         [path.as_posix()],
         extra_compile_args=[*OPTIMIZATION, *BASELINE, "-Wno-sign-compare", *SANITIZERS],
         extra_link_args=SANITIZERS,
     )
-    for path in sorted(Path("src/tokenmill/kernels").glob("[a-z]*.py"))
+    for path in sorted(Path("src/tokenmill/kernels").glob("*/[a-z]*.py"))
 ]
 
 setup(
@@ -41,6 +42,8 @@ setup(
         kernels,
         build_dir="build/checked" if CHECKED else "build/cython",
         include_path=["src"],
+        # Other ways to start a process would run this script again.
+        nthreads=os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0,
         compiler_directives=DIRECTIVES,
     ),
     options={"build_ext": {"parallel": os.cpu_count()}},

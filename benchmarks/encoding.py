@@ -1,8 +1,8 @@
 """Race `encode_batch`, `encode`, `count`, `decode` and loading against the fastest peer in each cell.
 
-A scouting pass ranks every call of every peer on one core, and is kept for later runs. In each cell the best few
-then run a heat. Its winner and tokenmill take turns, each time in a fresh process on text that it has not seen.
-Our results are checked against the oracles.
+A scouting pass ranks every call of every peer on one core, and is kept for later runs. In each cell the
+best few then run a heat. Its winner and tokenmill take turns, each time in a fresh process on text that it
+has not seen. Our results are checked against the oracles.
 """
 
 import argparse

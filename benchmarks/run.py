@@ -2,7 +2,7 @@
 
     TOKENMILL_TEST_DATA=DATA python benchmarks/run.py [NAME...]
 
-The peers are installed in environments of their own on first use. Each benchmark also runs alone, with options.
+The peers are installed in environments of their own on first use. Each benchmark also runs alone.
 """
 
 import subprocess

@@ -18,7 +18,7 @@ from random_patterns import (
 )
 
 from tokenmill.compiler.splits import compile_replace, compile_splits
-from tokenmill.kernels.chain import Chain
+from tokenmill.kernels.stages.chain import Chain
 from tokenmill.patterns import leaves_gaps, translate
 from tokenmill.spec.base import Pattern
 from tokenmill.spec.pre_tokenizers import RankSplit, Split, Whitespace

@@ -9,7 +9,7 @@ import tokenizers
 
 from tokenmill.compiler.normalizing.normalizers import compile_normalizers
 from tokenmill.compiler.splits import compile_splits
-from tokenmill.kernels.chain import Chain
+from tokenmill.kernels.stages.chain import Chain
 from tokenmill.spec.base import Pattern
 from tokenmill.spec.normalizers import Normalizer
 from tokenmill.spec.pre_tokenizers import Split

@@ -25,7 +25,7 @@ from toy import from_document
 from tokenmill import InputError, LimitError
 from tokenmill.compiler.normalizing.normalizers import compile_normalizers, compile_prefix
 from tokenmill.compiler.splits import compile_splits
-from tokenmill.kernels.chain import Chain
+from tokenmill.kernels.stages.chain import Chain
 from tokenmill.spec import normalizers, pre_tokenizers
 
 BERT = {"type": "BertNormalizer", "clean_text": True, "handle_chinese_chars": True, "lowercase": True}

@@ -5,17 +5,17 @@ from __future__ import annotations
 from _thread import allocate_lock
 
 from tokenmill.errors import UnsupportedError
-from tokenmill.kernels.word_cache import Output
+from tokenmill.kernels.engine.word_cache import Output
 from tokenmill.threads import share_jobs, thread_count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from tokenmill.kernels.added import Policy
-    from tokenmill.kernels.integers import Integers
-    from tokenmill.kernels.texts import Texts
-    from tokenmill.kernels.worker import Pool
+    from tokenmill.kernels.engine.integers import Integers
+    from tokenmill.kernels.engine.texts import Texts
+    from tokenmill.kernels.engine.worker import Pool
+    from tokenmill.kernels.stages.added import Policy
 
 PICKLE_VERSION = 1
 SMALLEST_JOB = 64 << 10
@@ -60,8 +60,8 @@ class Batch:
 
 def _restore_batch(version: int, ids: bytes, offsets: bytes) -> Batch:
     """Pickles name this function, so it keeps its name and place."""
-    from tokenmill.kernels.integers import Integers
-    from tokenmill.kernels.memory import Buffer
+    from tokenmill.kernels.base.memory import Buffer
+    from tokenmill.kernels.engine.integers import Integers
 
     if version != PICKLE_VERSION:
         raise UnsupportedError(f"this batch was pickled in format {version}; upgrade tokenmill to open it")

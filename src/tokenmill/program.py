@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from tokenmill.kernels.decoder import Decoder
+    from tokenmill.kernels.engine.decoder import Decoder
     from tokenmill.spec import Spec
 
 

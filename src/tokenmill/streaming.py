@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from tokenmill.kernels.texts import Texts
+from tokenmill.kernels.engine.texts import Texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from tokenmill.kernels.scanner import Scanner
+    from tokenmill.kernels.engine.scanner import Scanner
 
 # A seam is looked for in this many bytes at the end of a block first.
 TAIL = 256

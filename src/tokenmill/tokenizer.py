@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from tokenmill.batch import Batch, encode_all
 from tokenmill.errors import InputError
-from tokenmill.kernels.added import MATCH, REFUSE, SKIP, Policy  # type: ignore[attr-defined]
-from tokenmill.kernels.encoder import Encoder, Mode
-from tokenmill.kernels.scanner import Scanner
-from tokenmill.kernels.texts import Texts
-from tokenmill.kernels.worker import Pool, Worker
+from tokenmill.kernels.engine.encoder import Encoder, Mode
+from tokenmill.kernels.engine.scanner import Scanner
+from tokenmill.kernels.engine.texts import Texts
+from tokenmill.kernels.engine.worker import Pool, Worker
+from tokenmill.kernels.stages.added import MATCH, REFUSE, SKIP, Policy  # type: ignore[attr-defined]
 from tokenmill.program import Program
 from tokenmill.tables import cache
 
@@ -24,11 +24,11 @@ if TYPE_CHECKING:
     from tokenmill.detailed.encoding import Encoding
     from tokenmill.detailed.options import Options
     from tokenmill.formats.companions import Companions
-    from tokenmill.kernels.decoder import Decoder
-    from tokenmill.kernels.encoder import Special
-    from tokenmill.kernels.framer import Framer
-    from tokenmill.kernels.tokens import Text
-    from tokenmill.kernels.word_cache import Output
+    from tokenmill.kernels.detailed.framer import Framer
+    from tokenmill.kernels.detailed.tokens import Text
+    from tokenmill.kernels.engine.decoder import Decoder
+    from tokenmill.kernels.engine.encoder import Special
+    from tokenmill.kernels.engine.word_cache import Output
     from tokenmill.spec import Spec
 
 DEFAULT_CACHE_BYTES = 56 << 20
@@ -184,7 +184,7 @@ class Tokenizer(Encoder):
 
     def pre_tokenize(self, text: str | bytes, *, special: Special = None) -> list[str]:
         """The added tokens and the normalized words of a text. No token spans two of them."""
-        from tokenmill.kernels.word_list import list_words
+        from tokenmill.kernels.engine.word_list import list_words
 
         return list_words(self._program.word_stages(), self._mode(special).bare, text)
 

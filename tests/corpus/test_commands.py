@@ -14,7 +14,7 @@ from shared import TOKENIZERS, documents, reference, tokenizer_path
 import tokenmill
 from tokenmill.cli import options
 from tokenmill.decoding.blocks import decode_blocks
-from tokenmill.kernels.id_lists import parse_ids, spell_ids
+from tokenmill.kernels.engine.id_lists import parse_ids, spell_ids
 
 MESSY = b"\xef\xbb\xbfone\r\ntwo <|endoftext|> \xff \xe4\xbd\xa0  \n"
 

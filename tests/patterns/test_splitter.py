@@ -8,7 +8,7 @@ from random_patterns import CHARACTERS, reference_splitter
 from shared import CORPORA, documents, tokenizer_path
 
 from tokenmill.compiler.splits import compile_replace, compile_splits
-from tokenmill.kernels.chain import Chain
+from tokenmill.kernels.stages.chain import Chain
 from tokenmill.spec import pre_tokenizers as spec
 from tokenmill.spec.base import Pattern, steps_of
 from tokenmill.spec.named_patterns import NAMED_PATTERNS

@@ -5,7 +5,7 @@ from pattern_checks import pieces, tiktoken_pieces, tokenizers_pieces
 
 from tokenmill import InputError, LimitError, UnsupportedError, limits
 from tokenmill.compiler.splits import compile_splits
-from tokenmill.kernels.chain import Chain
+from tokenmill.kernels.stages.chain import Chain
 from tokenmill.patterns import leaves_gaps, translate
 from tokenmill.spec.base import Pattern
 from tokenmill.spec.named_patterns import NAMED_PATTERNS

@@ -217,5 +217,5 @@ def test_plain_text_needs_no_heavy_library():
     program = "import sys, tokenmill.cli; tokenmill.cli.main(sys.argv[1:]); print(*sys.modules)"
     command = [sys.executable, "-c", program, "train", "--input", "a.txt", "--output", "out"]
     modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert "tokenmill.kernels.merger" in modules
+    assert "tokenmill.kernels.training.merger" in modules
     assert not {"numpy", "pyarrow", "rich"} & set(modules)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from operator import index
 
 from tokenmill.errors import InputError, UnsupportedError
-from tokenmill.kernels.ruler import Ruler
+from tokenmill.kernels.engine.ruler import Ruler
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -14,9 +14,9 @@ from tokenmill.chat.config import read_config
 from tokenmill.chat.marks import guard_mask
 from tokenmill.chat.template import ChatTemplate
 from tokenmill.errors import InputError
-from tokenmill.kernels.added import GUARD, MATCH, Policy  # type: ignore[attr-defined]
-from tokenmill.kernels.texts import Texts
-from tokenmill.kernels.worker import Pool, Worker
+from tokenmill.kernels.engine.texts import Texts
+from tokenmill.kernels.engine.worker import Pool, Worker
+from tokenmill.kernels.stages.added import GUARD, MATCH, Policy  # type: ignore[attr-defined]
 from tokenmill.program import Program
 from tokenmill.spec.models import vocab_of
 from tokenmill.tokenizer import Tokenizer

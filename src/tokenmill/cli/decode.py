@@ -13,7 +13,7 @@ from tokenmill.corpus.sources import STANDARD_INPUT
 from tokenmill.corpus.streams import Stream
 from tokenmill.decoding.blocks import decode_blocks
 from tokenmill.errors import naming
-from tokenmill.kernels.id_lists import parse_ids
+from tokenmill.kernels.engine.id_lists import parse_ids
 from tokenmill.printable import printable
 from tokenmill.tokenizer import Tokenizer
 

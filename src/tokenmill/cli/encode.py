@@ -8,7 +8,7 @@ from tokenmill.cli.terminal import note
 from tokenmill.cli.texts import add_text_options, open_texts
 from tokenmill.corpus import Batch
 from tokenmill.errors import naming
-from tokenmill.kernels.id_lists import spell_ids
+from tokenmill.kernels.engine.id_lists import spell_ids
 from tokenmill.threads import map_in_order
 
 

@@ -14,7 +14,7 @@ from tokenmill.compat.tokenizers import Tokenizer
 from tokenmill.compat.tokenizers.added import flags_of
 from tokenmill.detailed.batch import field_array
 from tokenmill.errors import UnsupportedError
-from tokenmill.kernels.runs import Field  # type: ignore[attr-defined]
+from tokenmill.kernels.detailed.runs import Field  # type: ignore[attr-defined]
 
 # In transformers' order.
 FIELDS = {

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenmill.compiler.trie import build_trie
-from tokenmill.kernels.added import LSTRIP, RSTRIP, SINGLE_WORD  # type: ignore[attr-defined]
+from tokenmill.kernels.stages.added import LSTRIP, RSTRIP, SINGLE_WORD  # type: ignore[attr-defined]
 from tokenmill.spec import AddedToken
 from tokenmill.tables import Section
 from tokenmill.unicode import characters
@@ -24,7 +24,7 @@ def compile_added(tokens: Sequence[AddedToken], spellings: dict[int, bytes]) -> 
     for start in {spelling[:2] for _, spelling in present}:
         openings[tuple(start)] = True
     return {
-        "kernel": "added.AddedTokens",
+        "kernel": "stages.added.AddedTokens",
         "trie": build_trie(spellings.values(), spellings),
         "added": np.array([(token.id, flag) for token, flag in zip(tokens, flags, strict=True)], np.uint32),
         "probes": _probes(openings),

@@ -1,4 +1,4 @@
-"""A spec's decoder to the tables of `kernels/decoder.py`.
+"""A spec's decoder to the tables of `kernels/engine/decoder.py`.
 
 Steps that take a token at a time run here, over the whole vocabulary. The kernel does what usually follows:
 byte fallback, joining, and stripping the start. Any other steps are left for `decoding/steps.py`.
@@ -12,8 +12,8 @@ from tokenmill.compiler.normalizing.character_map import TEXT_PADDING, bounds_of
 from tokenmill.compiler.stages import compile_steps
 from tokenmill.decoding.steps import PER_TOKEN, byte_of, in_alphabet, join_bytes, pack, respell
 from tokenmill.errors import LimitError
-from tokenmill.kernels.chain import Chain
-from tokenmill.kernels.decoder import ABSENT, BYTE, FIRST, KIND_BITS, LAST, PLACES, SPECIAL  # type: ignore[attr-defined]
+from tokenmill.kernels.engine.decoder import ABSENT, BYTE, FIRST, KIND_BITS, LAST, PLACES, SPECIAL  # type: ignore[attr-defined]
+from tokenmill.kernels.stages.chain import Chain
 from tokenmill.limits import MOST_STEPS, VOCABULARY_BYTES
 from tokenmill.spec import AddedToken, Spec, decoders, normalizers
 from tokenmill.spec.base import steps_of
@@ -46,7 +46,7 @@ def compile_decoder(spec: Spec) -> Section:
     varying = FIRST * bool(kinds_used & {decoders.Metaspace, decoders.WordPiece})
     varying |= LAST * (decoders.BPEDecoder in kinds_used)
     section: Section = {
-        "kernel": "decoder.Decoder",
+        "kernel": "engine.decoder.Decoder",
         "places": "".join(str(place & varying) for place in range(PLACES)),
         "steps": pack(plan.rest),
         "joins": int(plan.joins),

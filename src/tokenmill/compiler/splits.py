@@ -48,7 +48,7 @@ def compile_replace(pattern: Pattern, content: str) -> Section:
     root = _read(pattern, budget)
     machine = regex_machine(root, mark_matches, budget)
     return machine_tables(machine, True, budget) | {
-        "kernel": "replacer.Replacer",
+        "kernel": "stages.replacer.Replacer",
         "seams": _replacer_seams(machine, content),
         "start": tree.fixed_start(root).encode(errors="surrogatepass")[:2],
         "content": content.encode() + bytes(CONTENT_PADDING),
@@ -142,4 +142,4 @@ def _splitter(machine: Machine, budget: Budget) -> Section:
     tables = machine_tables(machine, machine.has_gaps(), budget)
     happens = seams.seam_facts(machine) & (seams.CHANGES | seams.JOINS | seams.PARTS)
     cells = np.select([happens == seams.PARTS, happens == seams.JOINS], [DIVIDES, PASSES], UNSAFE)
-    return tables | {"kernel": "splitter.Splitter", "seams": cells.astype(np.uint8).ravel()}
+    return tables | {"kernel": "stages.splitter.Splitter", "seams": cells.astype(np.uint8).ravel()}

@@ -8,7 +8,7 @@ from tokenmill.compiler.normalizing.normalizers import compile_normalizers, comp
 from tokenmill.compiler.normalizing.piece_normalizer import compile_piece_normalizer
 from tokenmill.compiler.splits import compile_splits
 from tokenmill.compiler.steps import Prefix, Step, is_split
-from tokenmill.kernels.chain import Chain
+from tokenmill.kernels.stages.chain import Chain
 from tokenmill.spec import AddedToken
 from tokenmill.spec.normalizers import Replace, SentencePiece
 from tokenmill.tables import Section

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tokenmill.errors import InputError, UnsupportedError
-from tokenmill.kernels.rows import Row
-from tokenmill.kernels.runs import ADDS_SPACE, COMES_FIRST, Run  # type: ignore[attr-defined]
-from tokenmill.kernels.tokens import Tokens
+from tokenmill.kernels.detailed.rows import Row
+from tokenmill.kernels.detailed.runs import ADDS_SPACE, COMES_FIRST, Run  # type: ignore[attr-defined]
+from tokenmill.kernels.detailed.tokens import Tokens
 from tokenmill.spec.base import steps_of
 from tokenmill.spec.processors import (
     BertProcessing,

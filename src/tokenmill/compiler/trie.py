@@ -1,4 +1,4 @@
-"""Keys to the double arrays that `kernels/trie.py` describes."""
+"""Keys to the double arrays that `kernels/base/trie.py` describes."""
 
 from collections.abc import Collection, Iterable, Sized
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenmill.errors import LimitError
-from tokenmill.kernels.trie_builder import TrieBuilder
+from tokenmill.kernels.base.trie_builder import TrieBuilder
 from tokenmill.limits import SUBWORD_CHARACTERS
 
 BYTE_SYMBOLS = 257

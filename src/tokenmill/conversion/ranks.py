@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tokenmill.compiler.models.bpe import MERGE, compile_bpe
 from tokenmill.compiler.models.bpe_starts import NO_SYMBOL
 from tokenmill.errors import UnsupportedError
-from tokenmill.kernels.bpe import BPE as BPEKernel
+from tokenmill.kernels.models.bpe import BPE as BPEKernel
 from tokenmill.patterns import leaves_gaps, translate
 from tokenmill.spec import Spec
 from tokenmill.spec.base import Pattern, steps_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
-from tokenmill.kernels.texts import Texts
+from tokenmill.kernels.engine.texts import Texts
 
 # Blocks of one long document, cut anywhere, become parts that a tokenizer can take one at a time.
 Regroup = Callable[[Iterable[bytes]], Iterable[bytes]]

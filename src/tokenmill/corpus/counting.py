@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from tokenmill.corpus import Batch, Corpus
-    from tokenmill.kernels.encoder import Special
+    from tokenmill.kernels.engine.encoder import Special
     from tokenmill.tokenizer import Tokenizer
 
 

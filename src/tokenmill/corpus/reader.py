@@ -15,7 +15,7 @@ from tokenmill.streaming import cut_at_seams
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tokenmill.kernels.scanner import Scanner
+    from tokenmill.kernels.engine.scanner import Scanner
 
 # The module that reads each format of records. It is imported when a file needs it.
 RECORD_READERS = {

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterable, Iterator
 
-from tokenmill.kernels.decoder import Decoder
+from tokenmill.kernels.engine.decoder import Decoder
 
 
 def decode_blocks(decoder: Decoder, blocks: Iterable[memoryview], skip_special: bool) -> Iterator[bytes]:

@@ -10,7 +10,7 @@ from itertools import groupby
 import msgspec
 
 from tokenmill.errors import LimitError
-from tokenmill.kernels.chain import Chain
+from tokenmill.kernels.stages.chain import Chain
 from tokenmill.limits import DECODER_GROWTH
 from tokenmill.spec import byte_level, decoders
 from tokenmill.spec.base import Pattern

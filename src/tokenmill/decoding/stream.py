@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from codecs import utf_8_decode
 
-from tokenmill.kernels.decoder import BYTE, FIRST, LAST  # type: ignore[attr-defined]
+from tokenmill.kernels.engine.decoder import BYTE, FIRST, LAST  # type: ignore[attr-defined]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tokenmill.kernels.decoder import Decoder
+    from tokenmill.kernels.engine.decoder import Decoder
 
 
 class DecodeStream:

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from tokenmill.detailed.encoding import Encoding
 from tokenmill.errors import InputError
-from tokenmill.kernels.framer import Framer
-from tokenmill.kernels.rows import write_rows
-from tokenmill.kernels.runs import Field  # type: ignore[attr-defined]
+from tokenmill.kernels.detailed.framer import Framer
+from tokenmill.kernels.detailed.rows import write_rows
+from tokenmill.kernels.detailed.runs import Field  # type: ignore[attr-defined]
 
 if TYPE_CHECKING:
-    from tokenmill.kernels.tokens import Text
+    from tokenmill.kernels.detailed.tokens import Text
 
 
 class DetailedBatch(Sequence[Encoding]):

@@ -9,10 +9,10 @@ from typing import Any, Self
 
 from tokenmill.compiler.template import Part
 from tokenmill.detailed.options import Truncation
-from tokenmill.kernels.framer import Frame
-from tokenmill.kernels.rows import Row
-from tokenmill.kernels.runs import Run
-from tokenmill.kernels.tokens import Tokens
+from tokenmill.kernels.detailed.framer import Frame
+from tokenmill.kernels.detailed.rows import Row
+from tokenmill.kernels.detailed.runs import Run
+from tokenmill.kernels.detailed.tokens import Tokens
 
 
 class Encoding(Row):

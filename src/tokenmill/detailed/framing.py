@@ -11,13 +11,13 @@ from tokenmill.detailed.options import Options, Padding, Truncation, check_choic
 from tokenmill.detailed.source import open_source
 from tokenmill.errors import InputError
 from tokenmill.formats.packed import unpack_fields
-from tokenmill.kernels.framer import Frame, Framer
+from tokenmill.kernels.detailed.framer import Frame, Framer
 from tokenmill.spec import AddedToken
 from tokenmill.spec.base import Frozen
 from tokenmill.spec.processors import Processor
 
 if TYPE_CHECKING:
-    from tokenmill.kernels.encoder import Special
+    from tokenmill.kernels.engine.encoder import Special
     from tokenmill.tokenizer import Tokenizer
 
 KEPT_LAYOUTS = 4

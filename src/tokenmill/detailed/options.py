@@ -7,7 +7,7 @@ from typing import Literal, TypedDict, get_args
 
 from tokenmill.compiler.template import special_run
 from tokenmill.errors import InputError
-from tokenmill.kernels.runs import Run
+from tokenmill.kernels.detailed.runs import Run
 
 Side = Literal["left", "right"]
 Strategy = Literal["longest_first", "only_first", "only_second"]

@@ -3,10 +3,10 @@
 from functools import cache, partial
 
 from tokenmill.batch import encode_all
-from tokenmill.kernels.encoder import Mode
-from tokenmill.kernels.locator import LocatingWorker
-from tokenmill.kernels.tokens import Names, Source
-from tokenmill.kernels.worker import Pool
+from tokenmill.kernels.detailed.locator import LocatingWorker
+from tokenmill.kernels.detailed.tokens import Names, Source
+from tokenmill.kernels.engine.encoder import Mode
+from tokenmill.kernels.engine.worker import Pool
 from tokenmill.program import Program
 from tokenmill.tables import Section
 from tokenmill.tables.cache import cached, key_of

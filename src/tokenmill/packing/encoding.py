@@ -8,8 +8,8 @@ from tokenmill.batch import Batch as Encoded
 from tokenmill.batch import encode_all
 from tokenmill.corpus import Batch
 from tokenmill.errors import InputError, UnknownIdError, naming
-from tokenmill.kernels.added import SKIP, Policy  # type: ignore[attr-defined]
-from tokenmill.kernels.id_lists import largest, narrowed
+from tokenmill.kernels.engine.id_lists import largest, narrowed
+from tokenmill.kernels.stages.added import SKIP, Policy  # type: ignore[attr-defined]
 from tokenmill.packing.dropping import REMEDY, watching_for_drops
 from tokenmill.packing.layouts import WIDTHS
 from tokenmill.packing.manifest import Job

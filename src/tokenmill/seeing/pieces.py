@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tokenmill.kernels.encoder import Special
+    from tokenmill.kernels.engine.encoder import Special
     from tokenmill.tokenizer import Tokenizer
 
 # How vocabularies spell a space. Some tokenizers leave it out of a token's offsets.

@@ -14,8 +14,8 @@ Image: TypeAlias = "dict[str, Section]"
 
 
 def start_kernel(section: Section, *arguments: Any) -> Any:
-    """A new instance of the class that a section names, as in `{"kernel": "splitter.Splitter"}`."""
-    module, name = section["kernel"].split(".")
+    """A new instance of the class that a section names, as in `{"kernel": "stages.splitter.Splitter"}`."""
+    module, name = section["kernel"].rsplit(".", 1)
     return getattr(__import__(f"tokenmill.kernels.{module}", fromlist=[name]), name)(section, *arguments)
 
 

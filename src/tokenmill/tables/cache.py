@@ -10,7 +10,7 @@ import os
 from xxhash import xxh3_128
 
 import tokenmill
-from tokenmill.kernels.memory import Buffer
+from tokenmill.kernels.base.memory import Buffer
 from tokenmill.tables import Image
 from tokenmill.tables.image import flatten, unflatten
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tokenmill.kernels.memory import Buffer
+from tokenmill.kernels.base.memory import Buffer
 from tokenmill.tables import Image
 
 LINE = 64

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from tokenmill.errors import TokenmillError
 from tokenmill.formats import tokenizer_json
-from tokenmill.kernels.added import Policy
-from tokenmill.kernels.word_list import list_words
+from tokenmill.kernels.engine.word_list import list_words
+from tokenmill.kernels.stages.added import Policy
 from tokenmill.spec import Spec
 from tokenmill.spec.byte_level import spell, unspell
 from tokenmill.spec.models import BPE, FALLBACK_TOKENS

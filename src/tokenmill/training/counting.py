@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 from tokenmill.corpus import Corpus
 from tokenmill.errors import InputError
 from tokenmill.formats.packed import pack
-from tokenmill.kernels.added import MATCH, Policy  # type: ignore[attr-defined]
-from tokenmill.kernels.counted import CountedWords
-from tokenmill.kernels.scanner import Scanner
-from tokenmill.kernels.texts import Texts
-from tokenmill.kernels.word_counter import WordCounter, take_texts
+from tokenmill.kernels.engine.scanner import Scanner
+from tokenmill.kernels.engine.texts import Texts
+from tokenmill.kernels.stages.added import MATCH, Policy  # type: ignore[attr-defined]
+from tokenmill.kernels.training.counted import CountedWords
+from tokenmill.kernels.training.word_counter import WordCounter, take_texts
 from tokenmill.spec import Spec
 from tokenmill.tables import Image, cache, stages_of
 from tokenmill.threads import share_stream, thread_count
@@ -20,7 +20,7 @@ from tokenmill.training.pipeline import Pipeline, PipelineOptions
 from tokenmill.training.totals import Totals
 
 if TYPE_CHECKING:
-    from tokenmill.kernels.scanner import Job
+    from tokenmill.kernels.engine.scanner import Job
 
 Text: TypeAlias = Corpus | Iterable[str | bytes]
 Source: TypeAlias = Text | Counted

@@ -9,7 +9,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from tokenmill.errors import InputError, LimitError
-from tokenmill.kernels.counted import CountedWords
+from tokenmill.kernels.training.counted import CountedWords
 from tokenmill.limits import TRAINING_TOKENS
 from tokenmill.spec.base import Frozen
 from tokenmill.training.pipeline import Pipeline

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from tokenmill.atomic import replacing
 from tokenmill.errors import InputError, UnsupportedError
-from tokenmill.kernels.counted import CountedWords
+from tokenmill.kernels.training.counted import CountedWords
 from tokenmill.training.counts import Origin
 
 VERSION = 1

@@ -10,8 +10,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from tokenmill.errors import InputError
-from tokenmill.kernels.counted import CountedWords
-from tokenmill.kernels.layout import Speller
+from tokenmill.kernels.training.counted import CountedWords
+from tokenmill.kernels.training.layout import Speller
 from tokenmill.spec import Spec
 from tokenmill.spec.models import BPE, FALLBACK_TOKENS
 from tokenmill.training.counts import WordCounts

@@ -4,9 +4,9 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 
-from tokenmill.kernels.counted import CountedWords
-from tokenmill.kernels.layout import ByteSpeller, Layout, Speller, UnitSpeller
-from tokenmill.kernels.merger import Merger
+from tokenmill.kernels.training.counted import CountedWords
+from tokenmill.kernels.training.layout import ByteSpeller, Layout, Speller, UnitSpeller
+from tokenmill.kernels.training.merger import Merger
 from tokenmill.limits import TRAINING_CELLS, TRAINING_TOKENS
 from tokenmill.spec.base import Frozen
 from tokenmill.spec.byte_level import ALPHABET

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenmill.kernels.counted import CountedWords
-from tokenmill.kernels.word_counter import WordCounter
+from tokenmill.kernels.training.counted import CountedWords
+from tokenmill.kernels.training.word_counter import WordCounter
 
 PARTS = 256
 

@@ -8,8 +8,8 @@ from _thread import allocate_lock
 from typing import TYPE_CHECKING
 
 from tokenmill.errors import InputError
-from tokenmill.kernels.counted import CountedWords
-from tokenmill.kernels.word_counter import WordCounter
+from tokenmill.kernels.training.counted import CountedWords
+from tokenmill.kernels.training.word_counter import WordCounter
 from tokenmill.spec.base import Frozen
 
 if TYPE_CHECKING:

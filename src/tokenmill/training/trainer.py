@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tokenmill.compiler.steps import BYTE_MAP, lower
 from tokenmill.errors import InputError, LimitError
-from tokenmill.kernels.counted import CountedWords
+from tokenmill.kernels.training.counted import CountedWords
 from tokenmill.limits import LARGEST_ID
 from tokenmill.spec import AddedToken, Spec
 from tokenmill.spec.base import Frozen

@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec.structs import replace
 
-from tokenmill.kernels.counted import CountedWords
-from tokenmill.kernels.texts import Texts
+from tokenmill.kernels.engine.texts import Texts
+from tokenmill.kernels.training.counted import CountedWords
 from tokenmill.spec import Spec, pre_tokenizers
 from tokenmill.spec.base import Pattern, steps_of
 from tokenmill.spec.models import BPE

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from tokenmill.batch import Batch, encode_all
-from tokenmill.kernels.added import Policy
-from tokenmill.kernels.texts import Texts
-from tokenmill.kernels.worker import Pool, Worker
+from tokenmill.kernels.engine.texts import Texts
+from tokenmill.kernels.engine.worker import Pool, Worker
+from tokenmill.kernels.stages.added import Policy
 from tokenmill.tokenizer import Tokenizer
 
 # Python takes these for spaces, and tiktoken does not.

@@ -9,9 +9,9 @@ from tokenmill.compiler.template import claimed
 from tokenmill.detailed import encoding as detailed
 from tokenmill.detailed.options import Padding, Side, Truncation
 from tokenmill.errors import UnsupportedError
-from tokenmill.kernels.framer import Frame, Framer, check_stride
-from tokenmill.kernels.rows import Row
-from tokenmill.kernels.tokens import Tokens
+from tokenmill.kernels.detailed.framer import Frame, Framer, check_stride
+from tokenmill.kernels.detailed.rows import Row
+from tokenmill.kernels.detailed.tokens import Tokens
 
 
 class Encoding(detailed.Encoding):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from tokenmill.compat.tokenizers.component import Component, Regex, Steps
-from tokenmill.kernels.chain import Chain
+from tokenmill.kernels.stages.chain import Chain
 from tokenmill.spec import normalizers
 from tokenmill.spec.base import steps_of
 

@@ -22,9 +22,9 @@ from tokenmill.detailed.options import Padding, Side, Strategy, Truncation
 from tokenmill.detailed.source import open_source
 from tokenmill.errors import InputError
 from tokenmill.formats.packed import pack, unpack
-from tokenmill.kernels.added import MATCH, SKIP  # type: ignore[attr-defined]
-from tokenmill.kernels.framer import Frame, Framer
-from tokenmill.kernels.tokens import Source
+from tokenmill.kernels.detailed.framer import Frame, Framer
+from tokenmill.kernels.detailed.tokens import Source
+from tokenmill.kernels.stages.added import MATCH, SKIP  # type: ignore[attr-defined]
 from tokenmill.spec import Spec
 from tokenmill.tokenizer import Tokenizer as Engine
 

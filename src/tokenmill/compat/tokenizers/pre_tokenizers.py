@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tokenmill.compat.tokenizers.component import Component, Regex, Steps
-from tokenmill.kernels.chain import Chain
+from tokenmill.kernels.stages.chain import Chain
 from tokenmill.spec import Spec, pre_tokenizers
 from tokenmill.spec.byte_level import ALPHABET
 from tokenmill.spec.models import WordLevel

@@ -8,7 +8,7 @@ from tokenmill.compat.tokenizers.component import Component, Steps
 from tokenmill.compat.tokenizers.encoding import Encoding, post_process
 from tokenmill.compiler.template import check_template, lay_out
 from tokenmill.errors import InputError
-from tokenmill.kernels.framer import Frame
+from tokenmill.kernels.detailed.framer import Frame
 from tokenmill.spec import processors
 
 PIECE = re.compile(

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from tokenmill.compiler.models.bpe_alphabet import Words, compile_alphabet, words_of
 from tokenmill.compiler.models.bpe_starts import NO_SYMBOL, byte_level_starts, pack_starts
 from tokenmill.errors import InputError, LimitError
-from tokenmill.kernels.bpe import BPE as BPEKernel
-from tokenmill.kernels.bpe import JOIN_BITS, JOIN_MULTIPLIER, store_outlines
-from tokenmill.kernels.lanes import PLACE_BITS  # type: ignore[attr-defined]
-from tokenmill.kernels.pairs import store_pairs
+from tokenmill.kernels.models.bpe import BPE as BPEKernel
+from tokenmill.kernels.models.bpe import JOIN_BITS, JOIN_MULTIPLIER, store_outlines
+from tokenmill.kernels.models.lanes import PLACE_BITS  # type: ignore[attr-defined]
+from tokenmill.kernels.models.pairs import store_pairs
 from tokenmill.limits import MOST_MERGES
 from tokenmill.spec.models import BPE, FALLBACK_TOKENS
 from tokenmill.tables import Section
@@ -35,7 +35,11 @@ def compile_bpe(
     vocab = {token: id for token, id in model.vocab.items() if id not in hidden} if hidden else model.vocab
     words = words_of(vocab, byte_level, mark)
     section, starts = compile_alphabet(model, vocab, byte_level, words)
-    section |= {"kernel": "bpe.BPE", "dropout": repr(model.dropout or 0.0), "random": bool(model.dropout)}
+    section |= {
+        "kernel": "models.bpe.BPE",
+        "dropout": repr(model.dropout or 0.0),
+        "random": bool(model.dropout),
+    }
     section["joins"] = b"\xff" * (1 << JOIN_BITS >> 3)
     whole = np.zeros(len(words.ids), bool)
     if regular := is_regular(model):

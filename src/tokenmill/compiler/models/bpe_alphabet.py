@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenmill.compiler.models.bpe_starts import BYTE_GROUPS, NO_SYMBOL, START, letter_starts, pack_starts
-from tokenmill.kernels.words import store_words
+from tokenmill.kernels.base.words import store_words
 from tokenmill.spec.byte_level import ALPHABET, unspell
 from tokenmill.spec.models import BPE, FALLBACK_TOKENS
 from tokenmill.tables import Section, as_part

@@ -33,7 +33,7 @@ def _compile_unigram(model: Pieces, hidden: frozenset[int]) -> Section:
         scores[number] = USER_DEFINED_SCORE_PER_BYTE * (len(piece.encode()) - 1)
     vocab = _visible(model, hidden, "normal", "user_defined")
     return {
-        "kernel": "unigram.SingleUnigram",
+        "kernel": "models.unigram.SingleUnigram",
         "unknown": model.unknown_id,
         "byte_tokens": byte_tokens(model.ids_of("byte")),
         **lattice_tables(vocab, scores.tolist(), float(lowest - np.float32(UNKNOWN_PENALTY))),
@@ -57,7 +57,7 @@ def _compile_bpe(model: Pieces, hidden: frozenset[int]) -> Section:
     )
     merger = compile_bpe(merging, frozenset(), False, ranks=ranks.tolist())
     return {
-        "kernel": "piece_bpe.PieceBPE",
+        "kernel": "models.piece_bpe.PieceBPE",
         "unknown": model.unknown_id,
         "user_defined": build_trie([piece.encode() for piece in frozen], frozen.values()),
         **_parts(model, vocab, merger, len(model.pieces) + len(strays)),

@@ -25,7 +25,7 @@ def compile_unigram(model: Unigram, hidden: frozenset[int]) -> Section:
     scores = [read_score(score) for _, score in model.vocab]
     visible = {token: number for token, number in vocab_of(model).items() if number not in hidden}
     return {
-        "kernel": "unigram.Unigram",
+        "kernel": "models.unigram.Unigram",
         "unknown": NO_TOKEN if model.unk_id is None else model.unk_id,
         "byte_tokens": byte_tokens(visible if model.byte_fallback else {}),
         **lattice_tables(visible, scores, min(scores, default=0) - UNKNOWN_PENALTY),

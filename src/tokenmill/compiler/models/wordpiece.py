@@ -9,7 +9,7 @@ def compile_wordpiece(model: WordPiece, hidden: frozenset[int]) -> Section:
     """`hidden` are ids that no text may match."""
     check_lengths(model.vocab)
     return {
-        "kernel": "wordpiece.WordPiece",
+        "kernel": "models.wordpiece.WordPiece",
         "prefix": model.continuing_subword_prefix.encode(),
         "most_characters": model.max_input_chars_per_word,
         **_vocabulary(model, hidden),
@@ -18,7 +18,7 @@ def compile_wordpiece(model: WordPiece, hidden: frozenset[int]) -> Section:
 
 def compile_wordlevel(model: WordLevel, hidden: frozenset[int]) -> Section:
     """`hidden` are ids that no text may match."""
-    return {"kernel": "wordpiece.WordLevel", **_vocabulary(model, hidden)}
+    return {"kernel": "models.wordpiece.WordLevel", **_vocabulary(model, hidden)}
 
 
 def _vocabulary(model: WordPiece | WordLevel, hidden: frozenset[int]) -> Section:

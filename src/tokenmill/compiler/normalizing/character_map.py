@@ -1,4 +1,4 @@
-"""Maps from characters to text, and their tables for `kernels/mapper.py`."""
+"""Maps from characters to text, and their tables for `kernels/stages/mapper.py`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenmill.kernels.mapper import (  # type: ignore[attr-defined]
+from tokenmill.kernels.stages.mapper import (  # type: ignore[attr-defined]
     CONTEXTUAL,
     LOOSE_END,
     LOOSE_START,
@@ -131,7 +131,7 @@ class Rules:
             numbers[index] = distinct.setdefault(pages[index].tobytes(), len(distinct))
         return {"pages": numbers, "rules": b"".join(distinct), "texts": self.texts + TEXT_PADDING}
 
-    def section(self, kernel: str = "mapper.Mapper") -> Section:
+    def section(self, kernel: str = "stages.mapper.Mapper") -> Section:
         active = np.flatnonzero(self.flags & (MAPPED | CONTEXTUAL))
         lows, highs = np.array(_ranges(_first_bytes(active)), np.int64).reshape(-1, 2).T
         shifts = np.iinfo(np.int8).max - highs

@@ -1,4 +1,4 @@
-"""The tables of `kernels/normal_form.py`."""
+"""The tables of `kernels/stages/normal_form.py`."""
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from tokenmill.compiler.normalizing.character_map import (
     codes_of,
     union,
 )
-from tokenmill.kernels.mapper import CONTEXTUAL, LOOSE_END, LOOSE_START  # type: ignore[attr-defined]
-from tokenmill.kernels.normal_form import (  # type: ignore[attr-defined]
+from tokenmill.kernels.stages.mapper import CONTEXTUAL, LOOSE_END, LOOSE_START  # type: ignore[attr-defined]
+from tokenmill.kernels.stages.normal_form import (  # type: ignore[attr-defined]
     ATTACHED,
     CLASS_BITS,
     CODE_BITS,
@@ -51,7 +51,7 @@ def compile_form(name: str, dropped: Integers, after: CharacterMap) -> Section:
     rules.flags[codes[attached]] |= CONTEXTUAL | LOOSE_START | LOOSE_END
     rules.flags[codes[head_may_change]] |= LOOSE_START
 
-    section = rules.section("normal_form.NormalForm")
+    section = rules.section("stages.normal_form.NormalForm")
     section["pairs"] = np.sort((first << CODE_BITS | second) << CODE_BITS | composite)
     if composing or len(after.codes) or len(dropped):
         section |= as_part("decompositions", Rules(dropping.then(decomposed)).table())

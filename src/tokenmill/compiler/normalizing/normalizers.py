@@ -21,7 +21,7 @@ from tokenmill.compiler.normalizing.normal_forms import compile_form
 from tokenmill.compiler.normalizing.precompiled import compile_precompiled
 from tokenmill.compiler.splits import compile_replace
 from tokenmill.errors import UnsupportedError
-from tokenmill.kernels.mapper import LONGEST_REPLACEMENT  # type: ignore[attr-defined]
+from tokenmill.kernels.stages.mapper import LONGEST_REPLACEMENT  # type: ignore[attr-defined]
 from tokenmill.spec import normalizers
 from tokenmill.spec.byte_level import ALPHABET
 from tokenmill.spec.normalizers import Normalizer
@@ -66,7 +66,7 @@ def compile_prefix(
 ) -> Section:
     """Put `text` before each piece. With `unless_present` it is one character, which no seam can split."""
     return {
-        "kernel": "edges.Prefix",
+        "kernel": "stages.edges.Prefix",
         "prefix": text.encode(),
         "unless_present": int(unless_present),
         "only_first": int(only_first),
@@ -95,9 +95,9 @@ def _lower(step: Normalizer) -> Pass | Section | None:
             return compile_prefix(text, unless_present=False, only_first=False) if text else None
         case normalizers.Strip(strip_left=left, strip_right=right):
             spaces = codes_in("white_space")
-            return {"kernel": "edges.Strip", "spaces": spaces, "left": int(left), "right": int(right)}
+            return {"kernel": "stages.edges.Strip", "spaces": spaces, "left": int(left), "right": int(right)}
         case normalizers.ByteLevel():
-            return {"kernel": "byte_map.ByteMap", "alphabet": codes_of(ALPHABET).astype(np.uint32)}
+            return {"kernel": "stages.byte_map.ByteMap", "alphabet": codes_of(ALPHABET).astype(np.uint32)}
     raise UnsupportedError(f"the normalizer {type(step).__name__} cannot run here")
 
 

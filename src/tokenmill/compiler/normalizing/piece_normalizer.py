@@ -26,7 +26,7 @@ def compile_piece_normalizer(step: SentencePiece) -> Section:
     pairs[0x80:] = True
     mark = "▁" if step.escape_whitespaces else " "
     return {
-        "kernel": "piece_normalizer.PieceNormalizer",
+        "kernel": "stages.piece_normalizer.PieceNormalizer",
         "units": units,
         "outputs": outputs,
         "protected": build_trie(protected, [0] * len(protected)),

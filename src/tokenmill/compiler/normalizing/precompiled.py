@@ -1,4 +1,4 @@
-"""The tables of `kernels/precompiled.py`, from SentencePiece's map of characters.
+"""The tables of `kernels/stages/precompiled.py`, from SentencePiece's map of characters.
 
 The map is the size of a double-array trie, its 32-bit units, and texts that end with NUL. It comes from a
 stranger, so it is read here, with checks, and the kernel never sees it.
@@ -15,15 +15,15 @@ from tokenmill.compiler.normalizing.character_map import (
     codes_of,
 )
 from tokenmill.errors import InputError, LimitError
-from tokenmill.kernels import precompiled as kernel
-from tokenmill.kernels.mapper import (  # type: ignore[attr-defined]
+from tokenmill.kernels.stages import precompiled as kernel
+from tokenmill.kernels.stages.mapper import (  # type: ignore[attr-defined]
     CONTEXTUAL,
     LONGEST_REPLACEMENT,
     LOOSE_END,
     LOOSE_START,
     STRAY,
 )
-from tokenmill.kernels.precompiled import JAMO_KINDS, LONGEST_KEY  # type: ignore[attr-defined]
+from tokenmill.kernels.stages.precompiled import JAMO_KINDS, LONGEST_KEY  # type: ignore[attr-defined]
 from tokenmill.limits import CHARSMAP_BYTES, CHARSMAP_SHORT_PREFIXES
 from tokenmill.tables import Section
 from tokenmill.unicode.rewrites import codes_in
@@ -53,7 +53,10 @@ def compile_precompiled(charsmap: bytes) -> Section:
     key_rules["offset"] = len(rules.texts) + bounds_of(sizes)[:-1]
     rules.texts += b"".join(texts)
     packed = np.array([key.encode() for key in keys], "S8").view(">u8").astype(np.uint64)
-    return rules.section("precompiled.Precompiled") | {"keys": packed, "key_rules": key_rules.tobytes()}
+    return rules.section("stages.precompiled.Precompiled") | {
+        "keys": packed,
+        "key_rules": key_rules.tobytes(),
+    }
 
 
 def _mark_graphemes(rules: Rules, keys: list[str]) -> None:

@@ -1,0 +1,1 @@
+"""Words to ids: BPE, WordPiece, WordLevel and Unigram."""

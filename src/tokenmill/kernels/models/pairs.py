@@ -1,0 +1,94 @@
+"""The merges of a BPE model, in a perfect hash table: a lookup is two reads and no branch.
+
+Pairs fall into small buckets. Each bucket has a pilot, a number chosen so that its pairs land in free slots.
+"""
+
+import cython
+from cython import address, bint, cast, declare, pointer, size_t, sizeof
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
+from cython.cimports.libc.string import memset
+from cython.cimports.tokenmill.kernels.base.memory import Buffer, address_of, size_of
+from cython.cimports.tokenmill.kernels.base.words import random_seed
+
+from tokenmill.tables import Section
+
+PAIRS_PER_BUCKET = 3
+
+
+def open_pairs(tables: Section) -> Pairs:
+    return Pairs(
+        cast(pointer[Merge], address_of(tables["merges"])),
+        cast(pointer[Bucket], address_of(tables["buckets"])),
+        tables["multiplier"],
+        size_of(tables["buckets"]) // sizeof(Bucket),
+        size_of(tables["merges"]) // sizeof(Merge),
+    )
+
+
+def store_pairs(rows: object) -> Section:
+    """The tables for an array of `Merge` rows, no two of which have the same pair."""
+    merges = cast(pointer[Merge], address_of(rows))
+    count: size_t = size_of(rows) // sizeof(Merge)
+    while True:
+        slots, buckets = Buffer(), Buffer()
+        size = (count + count // 8 + 1) * sizeof(Merge)
+        memset(slots.extend(size), 0xFF, size)
+        buckets.extend(sizeof(Bucket) * (count // PAIRS_PER_BUCKET + 1))
+        tables = {"merges": slots, "buckets": buckets, "multiplier": random_seed().low | 1}
+        if _fill(open_pairs(tables), merges, count):
+            return tables
+
+
+@cython.cfunc
+@cython.exceptval(-1, check=False)
+def _fill(pairs: Pairs, merges: pointer[Merge], count: size_t) -> bint:
+    """Place the largest buckets first. False if this multiplier leaves one without a pilot."""
+    memory = Buffer()
+    sizes = cast(pointer[uint32_t], memory.reserve(4 * (2 * pairs.bucket_count + count) + pairs.slot_count))
+    heads = sizes + pairs.bucket_count
+    links = heads + pairs.bucket_count  # Each bucket is a list of indexes plus one.
+    taken = cast(pointer[uint8_t], links + count)
+    largest: uint32_t = 0
+    for index in range(count):
+        bucket = bucket_of(address(pairs), merges[index].pair)
+        links[index], heads[bucket] = heads[bucket], index + 1
+        sizes[bucket] += 1
+        largest = max(largest, sizes[bucket])
+    members = declare(Merge[32])
+    if largest > 32:
+        return False
+    for size in range(largest, 0, -1):
+        for bucket in range(pairs.bucket_count):
+            if sizes[bucket] == size:
+                link = heads[bucket]
+                for index in range(size):
+                    members[index], link = merges[link - 1], links[link - 1]
+                if not _place(address(pairs), bucket, members, size, taken):
+                    return False
+    return True
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _place(
+    pairs: pointer[Pairs], bucket: uint64_t, members: pointer[Merge], size: size_t, taken: pointer[uint8_t]
+) -> bint:
+    slots = declare(uint64_t[32])
+    for pilot in range(1 << 16):
+        placed: size_t = 0
+        while placed < size:
+            slots[placed] = slot_of(pairs, members[placed].pair, pilot)
+            if taken[slots[placed]]:
+                break
+            taken[slots[placed]] = True
+            placed += 1
+        if placed == size:
+            entry = cast(pointer[Bucket], pairs.buckets) + bucket
+            entry.pilot = pilot
+            for index in range(size):
+                entry.marks |= 1 << mark_of(pairs, members[index].pair)
+                cast(pointer[Merge], pairs.merges)[slots[index]] = members[index]
+            return True
+        for index in range(placed):
+            taken[slots[index]] = False
+    return False

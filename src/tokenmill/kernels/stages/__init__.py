@@ -1,0 +1,1 @@
+"""The steps between a text and its words: added tokens, normalizers and splits."""
