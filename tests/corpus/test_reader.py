@@ -150,6 +150,19 @@ def test_records_without_the_field(saved, name, content):
 
 def test_a_space_after_every_delimiter(saved):
     assert list(Corpus(saved("a.csv", 'id, text\n1, a\n2, "b, c"\n'))) == ["a", "b, c"]
+    assert list(Corpus(saved("a.csv", 'id, text\n1, a\n2," b, c"\n'))) == ["a", " b, c"]
+
+
+def test_a_first_row_that_may_be_text_is_counted(saved):
+    corpus = Corpus(saved("a.csv", "one\ntwo\n"), all_strings=True)
+    assert (list(corpus), corpus.summary.losses()) == (["two"], ["Skipped first rows, taken as headers: 1"])
+
+
+@pytest.mark.parametrize("content", ['{"text": "a"}\n', '[\n  {\n    "text": "a"\n  }\n]'])
+def test_json_is_known_by_its_start_if_not_by_its_name(saved, content):
+    assert list(Corpus(saved("part-00000", content))) == ["a"]
+    assert list(Corpus(saved("part-00000", content), format="text")) == [content]
+    assert list(Corpus(saved("a.txt", content))) == [content]
 
 
 def test_a_cell_named_text_is_not_a_header(saved):

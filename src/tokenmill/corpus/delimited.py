@@ -53,6 +53,7 @@ class _Table:
             with suppress(csv.Error):
                 next(self.rows)
         summary.skipped["rows above the header"] += self.layout.titles
+        summary.skipped["first rows, taken as headers"] += column is None
         field = ALL_STRINGS if column is None else header[column].strip()
         for row in self._checked_rows(len(header)):
             texts = list(filter(None, row if column is None else row[column : column + 1]))
@@ -108,8 +109,8 @@ class _Layout:
         self.titles = self._count_titles([row for row, _ in rows], field)
         self.header, self.header_end = rows[self.titles] if rows else ([], 0)
         self.column = _column_of(self.header, field)
-        # If every delimiter has a space after it, the space is not part of the cell.
-        self.is_spaced = all(len(row) > 1 and row[1].startswith(" ") for row, _ in rows[self.titles :])
+        # If the header has a space after each delimiter, such spaces are not part of a cell.
+        self.is_spaced = len(self.header) > 1 and all(name.startswith(" ") for name in self.header[1:])
 
     def merit(self) -> tuple[bool, bool, int]:
         return self.column is not None, len(self.header) == self.width, len(self.header)

@@ -62,8 +62,8 @@ class _Window:
 
     def broken(self, reason: str) -> InputError:
         return InputError(
-            f"{self.stream.source}, {self.place()}: this is not JSON ({reason}); repair the file, or if it "
-            "has a record a line, pass --input_format jsonl --errors skip"
+            f"{self.stream.source}, {self.place()}: this is not JSON ({reason}); repair the file, or pass "
+            "--input_format text, or for a record a line --input_format jsonl --errors skip"
         )
 
     def _peek(self) -> str:

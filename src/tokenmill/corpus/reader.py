@@ -2,12 +2,13 @@
 
 import importlib
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from tokenmill.corpus import plain
 from tokenmill.corpus.batches import Batch, Regroup
 from tokenmill.corpus.settings import BLOCK_BYTES, Settings
-from tokenmill.corpus.sources import FORMATS, STANDARD_INPUT, TABLES, Path, Source, find_sources
+from tokenmill.corpus.sources import FORMATS, TABLES, Path, Source, find_sources
 from tokenmill.corpus.streams import Stream
 from tokenmill.corpus.summary import Summary
 from tokenmill.errors import InputError
@@ -26,6 +27,7 @@ RECORD_READERS = {
     "parquet": "columnar",
     "arrow": "columnar",
 }
+FIRST_RECORD = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
 
 
 def undivided(blocks: Iterable[bytes]) -> list[bytes]:
@@ -149,6 +151,6 @@ class Corpus:
         return plain.read(stream, regroup)
 
     def _format_of(self, stream: Stream) -> str:
-        """For a name that does not tell: JSON if a field was asked for, or if a pipe starts like it."""
-        piped_json = stream.source.name == STANDARD_INPUT and stream.head.startswith(b'{"', len(stream.mark))
-        return "json" if self.settings.text_field or (piped_json and not self.settings.separator) else "text"
+        """For a name that does not tell: JSON if a field was asked for, or if it starts with a record."""
+        has_records = FIRST_RECORD.match(stream.head, len(stream.mark)) and not self.settings.separator
+        return "json" if self.settings.text_field or has_records else "text"
