@@ -109,8 +109,10 @@ class _Layout:
         self.titles = self._count_titles([row for row, _ in rows], field)
         self.header, self.header_end = rows[self.titles] if rows else ([], 0)
         self.column = _column_of(self.header, field)
-        # If the header has a space after each delimiter, such spaces are not part of a cell.
-        self.is_spaced = len(self.header) > 1 and all(name.startswith(" ") for name in self.header[1:])
+        # If every delimiter has a space after it, the space is not part of the cell. Quotes may replace it.
+        quoted = {delimiter, '"', "\n"}
+        plain = [row for row, _ in rows[self.titles :] if quoted.isdisjoint("".join(row[1:2]))]
+        self.is_spaced = bool(plain) and all(len(row) > 1 and row[1].startswith(" ") for row in plain)
 
     def merit(self) -> tuple[bool, bool, int]:
         return self.column is not None, len(self.header) == self.width, len(self.header)
