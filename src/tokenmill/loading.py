@@ -74,6 +74,13 @@ def load(
     return Tokenizer(program, cache_bytes=cache_bytes, companions=companions)
 
 
+def check_not_source(source: str | os.PathLike[str], target: str | os.PathLike[str]) -> None:
+    """Refuse an output that would replace a file that `load` reads for `source`."""
+    is_local = source not in ENCODING_NAMES and os.path.exists(os.path.expanduser(source))
+    if is_local and os.path.realpath(target) in map(os.path.realpath, _locate(source, None)):
+        raise InputError(f"{target} is both the source and the output; choose another output")
+
+
 def _locate(source: str | os.PathLike[str], revision: str | None) -> list[str]:
     path = os.path.expanduser(source)
     if os.path.isdir(path):

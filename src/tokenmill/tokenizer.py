@@ -227,7 +227,7 @@ class Tokenizer(Encoder):
         return tokens.get(id)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `tokenizer.json`, at `path` or in it if it is a folder. A folder gets the chat template too."""
+        """Write a `tokenizer.json` at `path`, or in it, with the chat template, if it is a folder."""
         from tokenmill.formats.writing import save
 
         save(self.spec, path, self._companions)

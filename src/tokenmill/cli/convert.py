@@ -4,7 +4,7 @@ import argparse
 import json
 
 from tokenmill.cli.options import add_loading_options
-from tokenmill.cli.terminal import say
+from tokenmill.cli.terminal import note, say
 from tokenmill.conversion import FILE_NAMES, convert
 
 
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
         special_tokens=arguments.special_tokens and dict(arguments.special_tokens),
         revision=arguments.revision,
     )
-    say(f"Wrote {written.path}")
+    note(f"Wrote {written.path}")
     if written.pattern is not None:
         say("A rank file holds no pattern, special tokens or template. Load it with these, given in JSON:")
         say(json.dumps({"pattern": written.pattern, "special_tokens": written.special_tokens}))

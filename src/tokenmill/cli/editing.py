@@ -8,6 +8,7 @@ from tokenmill.cli.learning import Inputs, add_input_options, dropped_facts
 from tokenmill.cli.options import add_loading_options, load_tokenizer
 from tokenmill.cli.terminal import say
 from tokenmill.errors import InputError
+from tokenmill.loading import check_not_source
 from tokenmill.spec import Spec
 from tokenmill.training import files
 from tokenmill.training.counting import origin_of
@@ -24,6 +25,7 @@ class Edit:
     def __init__(self, arguments: argparse.Namespace) -> None:
         files.check_folder(arguments.output)
         self.arguments, self.folder = arguments, Path(arguments.output)
+        check_not_source(arguments.tokenizer, self.folder / "tokenizer.json")
         self.original = load_tokenizer(arguments)
         self.facts = files.inherited_facts(self.original, self.original.spec)
         self.inputs = Inputs(arguments)

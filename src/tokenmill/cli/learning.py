@@ -1,7 +1,10 @@
 """What `train`, `words`, `extend` and `prune` share: their options and their input."""
 
 import argparse
+import os
 import re
+from collections.abc import Iterable
+from pathlib import Path
 
 import tokenmill
 from tokenmill.cli.options import add_reader_options, open_corpus, positive
@@ -115,6 +118,12 @@ class Inputs:
             losses = "".join(f"; {line.lower()}" for line in self._summary().losses())
             raise InputError(f"there is no text in {', '.join(self.arguments.input)}{losses}")
         return counts
+
+    def check_not_among(self, outputs: Iterable[Path]) -> None:
+        existing = {os.path.realpath(path) for path in outputs if path.exists()}
+        for source in (source for corpus in self.corpora for source in corpus.sources):
+            if existing and os.path.realpath(source.path) in existing:
+                raise InputError(f"{source} is both an input and an output; choose another output")
 
     def report(self, counts: WordCounts) -> None:
         """Say what was read, and what was not."""

@@ -67,7 +67,9 @@ def run(arguments: argparse.Namespace) -> None:
         results = trainer.run(counts, advance)
     facts = {"min_frequency": arguments.min_freq, **inherited, **dropped_facts(arguments, counts)}
     outputs = [_Output(arguments, trained, facts, len(results)) for trained in results]
-    with files.writing({path: data for output in outputs for path, data in output.files.items()}) as saved:
+    contents = {path: data for output in outputs for path, data in output.files.items()}
+    inputs.check_not_among(contents)
+    with files.writing(contents) as saved:
         for output in () if arguments.no_test else outputs:
             check_saved(saved, output.files, output.trained.spec, pipeline)
     inputs.report(counts)
@@ -99,6 +101,9 @@ class _Output:
         say(f"Wrote to {self.folder}: {', '.join(path.name for path in self.files)}")
         if self.unwritable:
             say(f"Left out {self.unwritable}, which cannot hold tokens with line ends or spaces")
+        others = [self.folder / name for name in files.NAMES if self.folder / name not in self.files]
+        if stale := [path.name for path in others if path.exists()]:
+            say(f"Not rewritten, and so of an earlier tokenizer: {', '.join(stale)}")
         if self.tested:
             say("Round trip: passed")
         size, target = len(vocab_of(self.trained.spec.model)), self.trained.target_size

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from tokenmill.conversion.ranks import to_rank_file
 from tokenmill.errors import InputError, UnsupportedError, naming
 from tokenmill.formats import rank_file, tokenizer_json
-from tokenmill.formats.writing import write_file
-from tokenmill.loading import load
+from tokenmill.formats.writing import file_at, write_file
+from tokenmill.loading import check_not_source, load
 from tokenmill.tokenizer import Tokenizer
 
 Target = Literal["tokenizer.json", "tiktoken"]
@@ -51,6 +51,7 @@ def convert(
         raise InputError(f"`to` must be one of {', '.join(FILE_NAMES)}, not {to!r}")
     name = None if isinstance(source, Tokenizer) else os.fspath(source)
     if not isinstance(source, Tokenizer):
+        check_not_source(source, file_at(output, FILE_NAMES[to]))
         source = load(source, pattern=pattern, special_tokens=special_tokens, revision=revision)
     with naming(name):
         if to == "tiktoken":

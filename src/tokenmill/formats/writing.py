@@ -21,7 +21,7 @@ def save(spec: Spec, path: str | os.PathLike[str], companions: Companions) -> No
 
 def write_file(data: bytes, path: str | os.PathLike[str], name: str) -> str:
     """Write at `path`, or under `name` in it if it is a folder. Returns where."""
-    target = Path(path, name) if _is_folder(path) else Path(path)
+    target = file_at(path, name)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with replacing(target) as scratch:
@@ -29,6 +29,10 @@ def write_file(data: bytes, path: str | os.PathLike[str], name: str) -> str:
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror}") from error
     return str(target)
+
+
+def file_at(path: str | os.PathLike[str], name: str) -> Path:
+    return Path(path, name) if _is_folder(path) else Path(path)
 
 
 def _is_folder(path: str | os.PathLike[str]) -> bool:

@@ -54,6 +54,8 @@ def pack(
         raise InputError("shard_tokens and part_bytes must be at least 1")
     if is_url(os.fspath(output)):
         raise InputError(f"{output}: the output must be a local or mounted folder")
+    if os.path.isfile(output):
+        raise InputError(f"{output} is a file; name a folder as the output")
     corpus = inputs if isinstance(inputs, Corpus) else Corpus(inputs, exclude=output)
     tokenizer = tokenizer if isinstance(tokenizer, Tokenizer) else load(tokenizer)
     job = Job(

@@ -1,8 +1,10 @@
 """The public functions of training."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Unpack, overload
 
+from tokenmill.loading import load
 from tokenmill.program import DeferredProgram
 from tokenmill.spec import Spec
 from tokenmill.spec.models import BPE
@@ -107,7 +109,7 @@ def count_words(
 
 
 def extend(
-    tokenizer: Tokenizer,
+    tokenizer: Tokenizer | str | os.PathLike[str],
     texts: Text,
     *,
     add: int,
@@ -118,6 +120,7 @@ def extend(
     """Continue BPE training for up to `add` more tokens. Every old id and merge stays."""
     from tokenmill.training.extending import Extender
 
+    tokenizer = tokenizer if isinstance(tokenizer, Tokenizer) else load(tokenizer)
     extender = Extender(tokenizer.spec, add, min_frequency)
     counts = gather([texts], [1], extender.pipeline, max_memory=max_memory, threads=threads)
     spec, pieces = extender.run(counts, threads)
@@ -125,7 +128,7 @@ def extend(
 
 
 def prune(
-    tokenizer: Tokenizer,
+    tokenizer: Tokenizer | str | os.PathLike[str],
     texts: Text,
     *,
     vocab_size: int,
@@ -135,6 +138,7 @@ def prune(
     """Keep the tokens that are most useful on `texts`, their parts, the bytes and the added tokens."""
     from tokenmill.training.pruning import Pruner
 
+    tokenizer = tokenizer if isinstance(tokenizer, Tokenizer) else load(tokenizer)
     pruner = Pruner(tokenizer.spec, vocab_size)
     counts = gather([texts], [1], pruner.pipeline, max_memory=max_memory, threads=threads)
     spec, ids = pruner.run(counts, threads)

@@ -22,6 +22,16 @@ if TYPE_CHECKING:
 
 DEFAULT_FORMATS = ("json", "vocab", "merges", "config", "zdx")
 FORMATS = (*DEFAULT_FORMATS, "tiktoken")
+NAMES = (
+    "tokenizer.json",
+    "zdx_tokenizer.json",
+    "vocab.txt",
+    "vocab.json",
+    "merges.txt",
+    "tokenizer.tiktoken",
+    "tiktoken.json",
+    CONFIG,
+)
 LAYOUT_VERSION = "1.0.1"
 NOTE_VERSION = 1
 ROLES = {
