@@ -26,7 +26,7 @@ for _size in range(LONGEST_KEY + 2):
 
 def random_seed() -> Key:
     noise = os.urandom(16)
-    return Key(load64(address_of(noise)), load64(address_of(noise[8:])))
+    return Key(int.from_bytes(noise[:8]), int.from_bytes(noise[8:]))
 
 
 def hash_word(word: pointer[cython.const[uint8_t]], size: size_t, seed: Key) -> uint64_t:
