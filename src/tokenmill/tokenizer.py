@@ -298,7 +298,7 @@ class Tokenizer(Encoder):
         counting: bool = False,
     ) -> Output:
         mode = self._mode(special)
-        policy = mode.wrapped if add_special_tokens else mode.bare
+        policy = mode.policy(add_special_tokens)
         return encode_all(
             mode.pool, policy, texts if isinstance(texts, Texts) else Texts(texts), threads, counting, seed
         )

@@ -141,6 +141,8 @@ def test_wrong_arguments():
     tokenizer = toy()
     for call in (
         lambda: tokenizer.encode(1),
+        lambda: tokenizer.encode("question", "answer"),
+        lambda: tokenizer.encode_batch(["question"], ["answer"]),
         lambda: tokenizer.encode_batch("ab"),
         lambda: tokenizer.count_batch([None]),
     ):

@@ -37,6 +37,13 @@ class Mode:
     def __init__(self, pool: Pool, bare: Policy, wrapped: Policy) -> None:
         self.pool, self.bare, self.wrapped = pool, bare, wrapped
 
+    @cython.ccall
+    def policy(self, add_special_tokens: object) -> Policy:
+        """Where tokenizers takes a pair, a second text must not pass for a true flag and be lost."""
+        if isinstance(add_special_tokens, (str, list)):
+            raise TypeError("add_special_tokens must be a bool; for a pair of texts, use encode_detailed")
+        return self.wrapped if add_special_tokens else self.bare
+
 
 @cython.cclass
 class Encoder:
@@ -65,7 +72,7 @@ class Encoder:
     def encode(
         self,
         text: "str | bytes",
-        add_special_tokens: bint = True,
+        add_special_tokens: object = True,
         *,
         special: "Special" = None,
         seed: "int | None" = None,
@@ -87,7 +94,7 @@ class Encoder:
             return self._integers.to_list(output, 0, output.count)
         worker = mode.pool.take()
         try:
-            output = _run(worker, mode.wrapped if add_special_tokens else mode.bare, address(document), False)
+            output = _run(worker, mode.policy(add_special_tokens), address(document), False)
             return self._integers.listed(cast(pointer[uint32_t], output.values.data), output.count)
         finally:
             mode.pool.give_back(worker)
@@ -95,7 +102,7 @@ class Encoder:
     def count(
         self,
         text: "str | bytes",
-        add_special_tokens: bint = True,
+        add_special_tokens: object = True,
         *,
         special: "Special" = None,
         limit: "int | None" = None,
@@ -105,7 +112,7 @@ class Encoder:
         mode = self.mode_for(special)
         document = declare(Document)
         describe(text, address(document))
-        policy = mode.wrapped if add_special_tokens else mode.bare
+        policy = mode.policy(add_special_tokens)
         if limit is not None:
             if limit < 0:
                 raise InputError(f"limit must be at least 0, not {limit}")
