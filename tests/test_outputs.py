@@ -22,6 +22,7 @@ def trained(tmp_path, monkeypatch):
         "convert out/tokenizer.json --to tokenizer.json --output ./out/",
         "prune out --input a.txt --vocab_size 264 --output out",
         "extend out --input a.txt --add 1 --output out",
+        "train --input a.txt --like out --output out",
         "train --input out/vocab.txt --output out",
     ],
 )

@@ -218,3 +218,5 @@ def test_bad_texts():
         train(["abcdef"], vocab_size=265, style="sentencepiece")
     with pytest.raises(InputError, match="leave out pattern"):
         train(["ab"], like=tokenmill.load("gpt2"), pattern="o200k")
+    with pytest.raises(InputError, match="leave out pattern"):
+        train(["ab"], like=tokenmill.load("cl100k_base"), pattern="gpt2")

@@ -15,6 +15,7 @@ from tokenmill.cli.learning import (
 from tokenmill.cli.options import positive
 from tokenmill.cli.terminal import progress, say
 from tokenmill.errors import InputError
+from tokenmill.loading import check_not_source
 from tokenmill.spec.byte_level import unspell
 from tokenmill.spec.models import vocab_of
 from tokenmill.training import files
@@ -69,6 +70,8 @@ def run(arguments: argparse.Namespace) -> None:
     outputs = [_Output(arguments, trained, facts, len(results)) for trained in results]
     contents = {path: data for output in outputs for path, data in output.files.items()}
     inputs.check_not_among(contents)
+    for path in contents if arguments.like else ():
+        check_not_source(arguments.like, path)
     with files.writing(contents) as saved:
         for output in () if arguments.no_test else outputs:
             check_saved(saved, output.files, output.trained.spec, pipeline)

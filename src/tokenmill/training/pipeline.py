@@ -66,7 +66,7 @@ class Pipeline(Frozen, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if "like" in changes:
             changes["like"] = _emptied(options["like"].spec)
         pipeline = Pipeline(**asdict(self) | changes)
-        if pipeline.like and (others := pipeline.differences(Pipeline(like=pipeline.like))):
+        if pipeline.like and (others := sorted({*changes, *self.differences(Pipeline())} - {"like"})):
             raise InputError(f"`like` gives the whole pipeline; leave out {', '.join(others)}")
         return pipeline
 
