@@ -1,4 +1,8 @@
-"""Work on all cores. Threads last for one call, so a fork finds none."""
+"""Work on all cores. Threads last for one call, so a fork finds none.
+
+In `share_jobs` and `share_stream`, each thread keeps its own state through all of its jobs, and returns
+nothing. `map_in_order` is for jobs that stand alone, and whose results are needed in order.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +13,7 @@ from tokenmill.errors import InputError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+    from threading import Thread
     from typing import TypeVar
 
     Item = TypeVar("Item")
@@ -27,6 +32,40 @@ def thread_count(threads: int | None) -> int:
     return threads
 
 
+class _Crew:
+    """The threads that help the calling one, and the errors of them all."""
+
+    def __init__(self) -> None:
+        self.helpers: list[Thread] = []
+        self.errors: list[BaseException] = []
+
+    def attempt(self, work: Callable[[Item], None], share: Item) -> None:
+        try:
+            work(share)
+        except BaseException as error:
+            self.errors.append(error)
+
+    def hire(self, work: Callable[[Item], None], share: Item) -> None:
+        from threading import Thread
+
+        self.helpers.append(Thread(target=self.attempt, args=(work, share), daemon=True))
+        self.helpers[-1].start()
+
+    def until_error(self, jobs: Iterator[Item]) -> Iterator[Item]:
+        for job in jobs:
+            if self.errors:
+                return
+            yield job
+
+    def finish(self, *, leave_if_interrupted: bool) -> None:
+        """Wait for the helpers, then raise the first error."""
+        if not (leave_if_interrupted and any(isinstance(error, KeyboardInterrupt) for error in self.errors)):
+            for helper in self.helpers:
+                helper.join()
+        if self.errors:
+            raise self.errors[0]
+
+
 def share_jobs(job_count: int, threads: int | None, work: Callable[[Iterator[int]], None]) -> None:
     """Call `work` once in each thread, this one included, with one shared iterator over the jobs' numbers.
 
@@ -37,27 +76,12 @@ def share_jobs(job_count: int, threads: int | None, work: Callable[[Iterator[int
     if helper_count < 1:
         work(jobs)
         return
-    from threading import Thread
-
-    errors: list[BaseException] = []
-
-    def work_or_stop() -> None:
-        try:
-            work(jobs)
-        except BaseException as error:
-            errors.append(error)
-            max(jobs, default=0)  # Takes all that are left.
-
-    helpers = [Thread(target=work_or_stop, daemon=True) for _ in range(helper_count)]
-    for helper in helpers:
-        helper.start()
-    work_or_stop()
-    for helper in helpers:
-        # Signals reach only the main thread, so a helper may be deep in a long job. It will end by itself.
-        if not any(isinstance(error, KeyboardInterrupt) for error in errors):
-            helper.join()
-    if errors:
-        raise errors[0]
+    crew = _Crew()
+    for _ in range(helper_count):
+        crew.hire(work, crew.until_error(jobs))
+    crew.attempt(work, crew.until_error(jobs))
+    # Signals reach only the main thread, so a helper may be deep in a long job. It will end by itself.
+    crew.finish(leave_if_interrupted=True)
 
 
 def map_in_order(
@@ -90,44 +114,29 @@ def map_in_order(
 def share_stream(jobs: Iterator[Item], threads: int | None, work: Callable[[Iterator[Item]], None]) -> None:
     """Like `share_jobs`, for jobs that are made as they are needed. Only this thread draws from `jobs`."""
     from queue import Empty, SimpleQueue
-    from threading import Thread
 
     waiting: SimpleQueue[Item | None] = SimpleQueue()
-    helpers: list[Thread] = []
-    errors: list[BaseException] = []
-    most_helpers = thread_count(threads) - 1
-
-    def work_or_stop(share: Iterator[Item]) -> None:
-        try:
-            work(share)
-        except BaseException as error:
-            errors.append(error)
+    crew, most_helpers = _Crew(), thread_count(threads) - 1
 
     def helpers_share() -> Iterator[Item]:
-        while (job := waiting.get()) is not None and not errors:
+        while (job := waiting.get()) is not None:
             yield job
 
     def own_share() -> Iterator[Item]:
-        for job in jobs:
-            if errors:
-                return
+        for job in crew.until_error(jobs):
             if waiting.qsize() >= 2 * most_helpers:
                 yield job
                 continue
             waiting.put(job)
-            if waiting.qsize() > 1 and len(helpers) < most_helpers:
-                helpers.append(Thread(target=work_or_stop, args=[helpers_share()], daemon=True))
-                helpers[-1].start()
+            if waiting.qsize() > 1 and len(crew.helpers) < most_helpers:
+                crew.hire(work, crew.until_error(helpers_share()))
         try:
-            while not errors and (left := waiting.get_nowait()) is not None:
+            while not crew.errors and (left := waiting.get_nowait()) is not None:
                 yield left
         except Empty:
             return
 
-    work_or_stop(own_share())
-    for _ in helpers:
+    crew.attempt(work, own_share())
+    for _ in crew.helpers:
         waiting.put(None)
-    for helper in helpers:
-        helper.join()
-    if errors:
-        raise errors[0]
+    crew.finish(leave_if_interrupted=False)
