@@ -11,12 +11,14 @@ from random_pipelines import random_document, random_text
 from toy import from_document
 
 import tokenmill
-from tokenmill.streaming import parts_of
+from tokenmill.kernels.texts import Texts
+from tokenmill.streaming import cut_at_seams, placed
 
 
 def streamed(tokenizer, data, block_size=3):
     blocks = (data[at : at + block_size] for at in range(0, len(data), block_size))
-    return [id for part in parts_of(blocks, tokenizer._scanner()) for id in tokenizer.encode_batch(part).ids]
+    parts = [Texts([part], *place) for part, *place in placed(cut_at_seams(blocks, tokenizer._scanner()))]
+    return [id for part in parts for id in tokenizer.encode_batch(part).ids]
 
 
 def check_pipeline(rng):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from tokenmill.kernels.engine.texts import Texts
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -44,8 +42,3 @@ def placed(parts: Iterable[bytes]) -> Iterator[tuple[bytes, bool, bool]]:
         yield part, resumes, True
         part, resumes = following, True
     yield part, resumes, False
-
-
-def parts_of(blocks: Iterable[bytes], scanner: Scanner) -> Iterator[Texts]:
-    for part, resumes, leaves_open in placed(cut_at_seams(blocks, scanner)):
-        yield Texts([part], resumes, leaves_open)

@@ -5,13 +5,13 @@ import random
 
 import pytest
 import tokenizers
+from pipeline_check import streamed
 from random_models import ModelProto, Piece, disturbed, random_sentence, trained
 from sentencepiece import SentencePieceProcessor
 from shared import CORPORA, documents, shared_path
 
 import tokenmill
 from tokenmill import InputError, LimitError, UnsupportedError
-from tokenmill.streaming import parts_of
 
 REAL = ["t5/spiece.model", "mistral-v1/tokenizer.model"]
 IDENTITY = {"normalization_rule_name": "identity"}
@@ -68,8 +68,7 @@ def test_edited_models(load, algorithm):
         tokenizer, texts = load(data), sentences(rng)
         assert_same_ids(tokenizer, data, texts)
         whole = "".join(texts).encode()
-        parts = parts_of((whole[at : at + 5] for at in range(0, len(whole), 5)), tokenizer._scanner())
-        assert [id for part in parts for id in tokenizer.encode_batch(part).ids] == tokenizer.encode(whole)
+        assert streamed(tokenizer, whole, 5) == tokenizer.encode(whole)
         assert tokenizer.encode_detailed(texts[2]).ids == tokenizer.encode(texts[2])
 
 
