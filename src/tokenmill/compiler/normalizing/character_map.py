@@ -68,9 +68,8 @@ class CharacterMap(NamedTuple):
 
     @classmethod
     def replacing(cls, codes: Integers, text: str) -> CharacterMap:
-        return cls(
-            codes, Spellings(np.tile(codes_of(text), len(codes)), np.arange(len(codes) + 1) * len(text))
-        )
+        bounds = np.arange(len(codes) + 1) * len(text)
+        return cls(codes, Spellings(np.tile(codes_of(text), len(codes)), bounds))
 
     def spell(self, codes: Integers) -> Spellings:
         """What each of these becomes."""

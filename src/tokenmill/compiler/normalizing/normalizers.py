@@ -112,9 +112,9 @@ def _bert(step: normalizers.BertNormalizer) -> Pass:
         changes = changes.then(CharacterMap.of(rewrites("lowercase")))
     if step.handle_chinese_chars:
         changes = changes.then(_between_spaces(codes_in("bert_ideographs")))
-    return (
-        Pass(changes, "NFD", controls) if strips else Pass(CharacterMap.replacing(controls, "").then(changes))
-    )
+    if strips:
+        return Pass(changes, "NFD", controls)
+    return Pass(CharacterMap.replacing(controls, "").then(changes))
 
 
 def _between_spaces(codes: Integers) -> CharacterMap:

@@ -3,23 +3,24 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenmill.compiler.normalizing.charsmap import UNIT_BYTES, Trie, divide, trie_size
 from tokenmill.compiler.trie import build_trie, check_lengths
 from tokenmill.errors import InputError, LimitError
-from tokenmill.limits import CHARSMAP_BYTES, CHARSMAP_RULE_BYTES, NESTED_PIECES
+from tokenmill.limits import CHARSMAP_RULE_BYTES, NESTED_PIECES
 from tokenmill.spec.normalizers import SentencePiece
 from tokenmill.tables import Section
 
 SPACE = ord(" ")
 UNIT_BLOCK = 1024
 # A map with no rules: one unit that leads nowhere.
-NO_UNITS = b"\xff" * 4
+NO_UNITS = b"\xff" * UNIT_BYTES
 
 
 def compile_piece_normalizer(step: SentencePiece) -> Section:
     _check_nesting(step.protected)
-    units, outputs = _divide(step.charsmap) if step.charsmap else (NO_UNITS, b"")
+    units, outputs = _checked_parts(step.charsmap) if step.charsmap else (NO_UNITS, b"")
     protected = [piece.encode() for piece in step.protected]
-    pairs, opens_with_space = _pairs_in_keys(np.frombuffer(units, "<u4"))
+    pairs, opens_with_space = _pairs_in_keys(Trie(units))
     for key in protected:
         pairs[list(key[:-1]), list(key[1:])] = pairs[list(key[-1:])] = True
         opens_with_space |= key.startswith(b" ")
@@ -51,11 +52,9 @@ def _check_nesting(pieces: tuple[str, ...]) -> None:
             raise LimitError(f"over {NESTED_PIECES} user-defined pieces start {piece!r}; remove some")
 
 
-def _divide(charsmap: bytes) -> tuple[bytes, bytes]:
-    if len(charsmap) > CHARSMAP_BYTES:
-        raise LimitError(f"the normalizer's character map is over {CHARSMAP_BYTES >> 20} MiB")
-    size = int.from_bytes(charsmap[:4], "little")
-    units, outputs = charsmap[4 : 4 + size], charsmap[4 + size :]
+def _checked_parts(charsmap: bytes) -> tuple[bytes, bytes]:
+    size = trie_size(charsmap)
+    units, outputs = divide(charsmap, size)
     if not size or size % UNIT_BLOCK or not outputs.endswith(b"\0"):
         raise InputError("the normalizer's character map is damaged; get the file again")
     if max(map(len, outputs.split(b"\0"))) > CHARSMAP_RULE_BYTES:
@@ -63,14 +62,12 @@ def _divide(charsmap: bytes) -> tuple[bytes, bytes]:
     return units, outputs
 
 
-def _pairs_in_keys(units: NDArray[np.uint32]) -> tuple[NDArray[np.bool_], bool]:
+def _pairs_in_keys(trie: Trie) -> tuple[NDArray[np.bool_], bool]:
     """Which bytes follow each in some key (all, if it ends one), and whether a key starts with a space."""
-    places = np.arange(len(units))
-    bases = np.minimum(places ^ (units >> 10 << ((units & 0x200) >> 6)), len(units))
-    inner = np.flatnonzero(units >> 31 == 0)
-    labels, ends_key = units[inner] & 0xFF, units[inner] & 0x100 != 0
-    parents, children = inner ^ labels, bases[inner]
-    reached = np.zeros(len(inner), bool)
+    bases = np.minimum(trie.bases, len(trie.bases))  # A wild base must not enlarge the tables of `isin`.
+    labels, ends_key = trie.labels[trie.is_node], trie.ends_key[trie.is_node]
+    parents, children = trie.parent_bases[trie.is_node], bases[trie.is_node]
+    reached = np.zeros(len(labels), bool)
     level = first_level = parents == bases[0]
     for _ in range(CHARSMAP_RULE_BYTES):
         reached |= level

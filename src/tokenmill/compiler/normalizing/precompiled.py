@@ -1,7 +1,6 @@
 """The tables of `kernels/stages/precompiled.py`, from SentencePiece's map of characters.
 
-The map is the size of a double-array trie, its 32-bit units, and texts that end with NUL. It comes from a
-stranger, so it is read here, with checks, and the kernel never sees it.
+The map is read here, with checks, and the kernel never sees it.
 """
 
 import numpy as np
@@ -9,11 +8,11 @@ import numpy as np
 from tokenmill.compiler.normalizing.character_map import (
     RULE,
     CharacterMap,
-    Integers,
     Rules,
     bounds_of,
     codes_of,
 )
+from tokenmill.compiler.normalizing.charsmap import UNIT_BYTES, Trie, divide, trie_size
 from tokenmill.errors import InputError, LimitError
 from tokenmill.kernels.stages import precompiled as kernel
 from tokenmill.kernels.stages.mapper import (  # type: ignore[attr-defined]
@@ -24,11 +23,10 @@ from tokenmill.kernels.stages.mapper import (  # type: ignore[attr-defined]
     STRAY,
 )
 from tokenmill.kernels.stages.precompiled import JAMO_KINDS, LONGEST_KEY  # type: ignore[attr-defined]
-from tokenmill.limits import CHARSMAP_BYTES, CHARSMAP_SHORT_PREFIXES
+from tokenmill.limits import CHARSMAP_SHORT_PREFIXES
 from tokenmill.tables import Section
 from tokenmill.unicode.rewrites import codes_in
 
-IS_VALUE, HAS_LEAF, WIDE_OFFSET = 1 << 31, 1 << 8, 1 << 9
 JAMO = ["leading", "vowel", "trailing"]
 GRAPHEME_SETS = {
     "breaking": "BREAKING",
@@ -78,26 +76,23 @@ def _mark_graphemes(rules: Rules, keys: list[str]) -> None:
 
 def _short_entries(charsmap: bytes) -> dict[str, str]:
     """The keys that a short grapheme can match, none of which starts with another, and their texts."""
-    if len(charsmap) > CHARSMAP_BYTES:
-        raise LimitError(f"precompiled_charsmap has more than {CHARSMAP_BYTES:,} bytes")
-    count = int.from_bytes(charsmap[:4], "little") // 4
-    if not 0 < count <= len(charsmap) // 4 - 1:
+    size = trie_size(charsmap) // UNIT_BYTES * UNIT_BYTES
+    units, texts = divide(charsmap, size)
+    if not 0 < size == len(units):
         raise _damaged("it is empty or cut short")
-    units = np.frombuffer(charsmap, "<u4", count, offset=4).astype(np.int64)
-    texts = charsmap[4 + 4 * count :] + b"\0"
+    texts += b"\0"
     try:
-        return {key.decode(): _text_at(texts, start).decode() for key, start in _walk(units)}
+        return {key.decode(): _text_at(texts, start).decode() for key, start in _walk(Trie(units))}
     except UnicodeDecodeError:
         raise _damaged("a rule is not UTF-8") from None
 
 
-def _walk(units: Integers) -> list[tuple[bytes, int]]:
+def _walk(trie: Trie) -> list[tuple[bytes, int]]:
     """Each path to a first leaf, with the leaf's value, a level at a time."""
-    bases = np.arange(len(units)) ^ (units >> 10) << ((units & WIDE_OFFSET) >> 6)
-    labels = units & (IS_VALUE | 0xFF)
-    children = np.flatnonzero((labels > 0) & (labels <= 0xFF))
-    children = children[np.argsort(children ^ labels[children])]
-    parents = children ^ labels[children]
+    bases, labels = trie.bases, trie.labels
+    children = np.flatnonzero(trie.is_node & (labels > 0))
+    children = children[np.argsort(trie.parent_bases[children])]
+    parents = trie.parent_bases[children]
     leaves: list[tuple[bytes, int]] = []
     nodes, paths = np.zeros(1, np.int64), np.zeros(1, np.int64)
     for depth in range(1, LONGEST_KEY + 1):
@@ -107,10 +102,10 @@ def _walk(units: Integers) -> list[tuple[bytes, int]]:
             raise LimitError(f"precompiled_charsmap has more than {CHARSMAP_SHORT_PREFIXES:,} short rules")
         nodes = children[np.repeat(starts - bounds[:-1], ends - starts) + np.arange(bounds[-1])]
         paths = np.repeat(paths, ends - starts) << 8 | labels[nodes]
-        ending = units[nodes] & HAS_LEAF != 0
-        if (bases[nodes[ending]] >= len(units)).any():
+        ending = trie.ends_key[nodes]
+        if (bases[nodes[ending]] >= len(bases)).any():
             raise _damaged("a rule lies outside its trie")
-        values = units[bases[nodes[ending]]] & ~IS_VALUE
+        values = trie.values[bases[nodes[ending]]]
         leaves += zip((path.to_bytes(depth) for path in paths[ending].tolist()), values.tolist(), strict=True)
         nodes, paths = nodes[~ending], paths[~ending]
     return leaves
