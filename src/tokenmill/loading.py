@@ -52,16 +52,7 @@ def load(
     """
     options = repr((pattern, special_tokens and [*special_tokens.items()]))
     if isinstance(source, str) and source in ENCODING_NAMES:
-        name = source
-
-        def read_bundled() -> Spec:
-            from tokenmill.formats import reading
-
-            return reading.read_bundled(name, pattern, special_tokens)
-
-        return Tokenizer(
-            Program.open(cache.key_of(name, options), read_bundled, name), cache_bytes=cache_bytes
-        )
+        return Tokenizer(_open_bundled(source, options, pattern, special_tokens), cache_bytes=cache_bytes)
     paths = _locate(source, revision)
     try:
         # A pipe can be read only once.
@@ -79,6 +70,17 @@ def check_not_source(source: str | os.PathLike[str], target: str | os.PathLike[s
     is_local = source not in ENCODING_NAMES and os.path.exists(os.path.expanduser(source))
     if is_local and os.path.realpath(target) in map(os.path.realpath, _locate(source, None)):
         raise InputError(f"{target} is both the source and the output; choose another output")
+
+
+def _open_bundled(
+    name: str, options: str, pattern: str | None, special_tokens: Mapping[str, int] | None
+) -> Program:
+    def read_spec() -> Spec:
+        from tokenmill.formats.reading import read_bundled
+
+        return read_bundled(name, pattern, special_tokens)
+
+    return Program.open(cache.key_of(name, options), read_spec, name)
 
 
 def _locate(source: str | os.PathLike[str], revision: str | None) -> list[str]:

@@ -56,9 +56,8 @@ class Program:
         hiding = hiding and bool(self.facts["spells_special"])
         if (literal, hiding) not in self._variants:
             key = cache.key_of(self.key, f"literal={literal} hiding={hiding}")
-            self._variants[literal, hiding] = cache.cached(
-                key, lambda: self._compile_encoder(literal, hiding)
-            )
+            variant = cache.cached(key, lambda: self._compile_encoder(literal, hiding))
+            self._variants[literal, hiding] = variant
         image = self._variants[literal, hiding]
         model = image.get("model") or self.encoder(literal=False, hiding=hiding)[2]
         return stages_of(image, "front"), stages_of(image, "back"), model

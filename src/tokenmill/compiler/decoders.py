@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokenmill.compiler.normalizing.character_map import TEXT_PADDING, bounds_of
-from tokenmill.compiler.stages import compile_steps
+from tokenmill.compiler.stages import compile_steps, rewritten
 from tokenmill.decoding.steps import PER_TOKEN, byte_of, in_alphabet, join_bytes, pack, respell
 from tokenmill.errors import LimitError
 from tokenmill.kernels.engine.decoder import ABSENT, BYTE, FIRST, KIND_BITS, LAST, PLACES, SPECIAL  # type: ignore[attr-defined]
@@ -95,14 +95,19 @@ def _table(plan: Plan, tokens: list[str], kinds: bytearray, place: int) -> tuple
         blob, sizes = join_bytes(tokens), list(map(len, tokens))
     else:
         pieces = list(map(str.encode, tokens))
-        for id in [id for id, token in enumerate(tokens) if "<0x" in token] if plan.falls_back else []:
-            if (byte := byte_of(tokens[id])) is not None:
-                pieces[id] = bytes([byte])
-                low_bits[id] |= BYTE
+        for id, byte in _byte_tokens(tokens) if plan.falls_back else []:
+            pieces[id] = bytes([byte])
+            low_bits[id] |= BYTE
         blob, sizes = b"".join(pieces), list(map(len, pieces))
     if len(blob) > VOCABULARY_BYTES:
         raise LimitError(f"the decoded tokens take more than {VOCABULARY_BYTES >> 20} MiB")
     return (bounds_of(sizes) << KIND_BITS | low_bits).astype(np.uint32).tobytes(), blob + TEXT_PADDING
+
+
+def _byte_tokens(tokens: list[str]) -> list[tuple[int, int]]:
+    """The id of each token such as `<0x41>`, and its byte."""
+    candidates = [(id, byte_of(token)) for id, token in enumerate(tokens) if "<0x" in token]
+    return [(id, byte) for id, byte in candidates if byte is not None]
 
 
 def _tokens(spec: Spec, byte_level: bool) -> tuple[list[str], bytearray]:
@@ -111,7 +116,8 @@ def _tokens(spec: Spec, byte_level: bool) -> tuple[list[str], bytearray]:
     if isinstance(model, Unigram):
         by_id = {id: token for id, (token, _) in enumerate(model.vocab)}
     else:
-        by_id = dict(zip(vocab_of(model).values(), vocab_of(model), strict=True))
+        vocab = vocab_of(model)
+        by_id = dict(zip(vocab.values(), vocab, strict=True))
     added = _added_spellings(spec)
     if isinstance(model, Ranks):
         added = {id: text for id, text in added.items() if id not in by_id}
@@ -133,9 +139,7 @@ def _added_spellings(spec: Spec) -> dict[int, str]:
     chain = Chain(compile_steps(steps_of(spec.normalizer)) if normalizes else [])
 
     def spelling(token: AddedToken) -> str:
-        if not token.normalized:
-            return token.content
-        return b"".join(piece for piece, _ in chain.apply(token.content.encode())).decode()
+        return rewritten(chain, token.content).decode() if token.normalized else token.content
 
     return {token.id: spelling(token) for token in reversed(spec.added_tokens)}
 
@@ -151,7 +155,6 @@ def _literal_ids(model: Model, by_id: dict[int, str], added: dict[int, str]) -> 
     lookalikes = [id for id, text in added.items() if unspell(text) not in (None, text.encode())]
     shared = {by_id[id] for id in lookalikes if id in by_id}
     if shared and isinstance(model, BPE):
-        shared &= {left + right for left, right in model.merges} | {
-            token for token in shared if len(token) == 1
-        }
+        letters = {token for token in shared if len(token) == 1}
+        shared &= letters | {left + right for left, right in model.merges}
     return [id for id in lookalikes if by_id.get(id) not in shared]

@@ -4,7 +4,7 @@ from array import array
 from typing import NamedTuple
 
 from tokenmill.compiler.decoders import compile_decoder
-from tokenmill.compiler.models.bpe import compile_bpe, is_regular
+from tokenmill.compiler.models.bpe import compile_bpe, has_affixes, is_regular
 from tokenmill.compiler.models.pieces import compile_pieces
 from tokenmill.compiler.models.unigram import compile_unigram
 from tokenmill.compiler.models.word_cuts import word_cuts
@@ -100,7 +100,7 @@ def _model_view(spec: Spec, early: list[Step], late: list[Step], literal: bool) 
     model, steps = spec.model, [*early, *late]
     if isinstance(model, Ranks):
         return steps[:-1], View(True)
-    if not isinstance(model, BPE) or model.continuing_subword_prefix or model.end_of_word_suffix:
+    if not isinstance(model, BPE) or has_affixes(model):
         return steps, View(False)
     if late[-1:] == [BYTE_MAP]:
         # A missing byte is dropped unless it has a stand-in, and that shifts tokenizers' offsets too.
@@ -134,12 +134,7 @@ def _may_spell(model: Model, ids: frozenset[int]) -> bool:
     """False only if no text can make the model produce one of these ids, except as its unknown token."""
     vocab = model.ids_of("normal", "user_defined") if isinstance(model, Pieces) else vocab_of(model)
     tokens = [token for token, id in vocab.items() if id in ids]
-    if (
-        not isinstance(model, BPE)
-        or model.ignore_merges
-        or model.continuing_subword_prefix
-        or model.end_of_word_suffix
-    ):
+    if not isinstance(model, BPE) or model.ignore_merges or has_affixes(model):
         return bool(tokens)
     return any(
         len(token) == 1

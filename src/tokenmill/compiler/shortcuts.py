@@ -65,8 +65,6 @@ def cache_point(steps: list[Step]) -> int:
         if is_split(step) and not any(map(is_split, steps[at + 1 : at + 2]))
     ]
     spaced = (Whitespace, WhitespaceSplit, BertPreTokenizer)
-    end = next(
-        (end for end in ends if any(isinstance(step, spaced) for step in steps[:end])),
-        max(ends, default=len(steps)),
-    )
+    spaced_ends = [end for end in ends if any(isinstance(step, spaced) for step in steps[:end])]
+    end = min(spaced_ends, default=max(ends, default=len(steps)))
     return len(steps) if any(isinstance(step, Prefix) and step.only_first for step in steps[end:]) else end

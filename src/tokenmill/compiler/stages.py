@@ -11,6 +11,7 @@ from tokenmill.compiler.steps import Prefix, Step, is_split
 from tokenmill.kernels.stages.chain import Chain
 from tokenmill.spec import AddedToken
 from tokenmill.spec.normalizers import Replace, SentencePiece
+from tokenmill.spec.pre_tokenizers import Split
 from tokenmill.tables import Section
 
 
@@ -23,11 +24,10 @@ def compile_front(tokens: Sequence[AddedToken], early: list[Step], late: list[St
     for index, token in enumerate(tokens):
         if not (token.normalized and normalizers):
             (normalized if token.normalized else raw)[index] = token.content.encode()
-        elif spelling := b"".join(piece for piece, _ in chain.apply(token.content.encode())):
+        elif spelling := rewritten(chain, token.content):
             normalized[index] = spelling
-    before, after = (
-        [compile_added(tokens, spellings)] if spellings else [] for spellings in (raw, normalized)
-    )
+    before = [compile_added(tokens, raw)] if raw else []
+    after = [compile_added(tokens, normalized)] if normalized else []
     stages = [*before, *normalizers, *after, *compile_steps(late)]
     if _needs_origins([*early, *late]):
         stages[0] = {**stages[0], "needs_origins": True}
@@ -36,12 +36,9 @@ def compile_front(tokens: Sequence[AddedToken], early: list[Step], late: list[St
 
 def compile_steps(steps: list[Step]) -> list[Section]:
     sections, divided = [], False
-    for kind, run in groupby(
-        filter(None, steps),
-        lambda step: type(step) if isinstance(step, Prefix | SentencePiece) else is_split(step),
-    ):
+    for kind, run in groupby(filter(None, steps), _kind_of):
         group = list(run)
-        divided |= kind is True
+        divided |= kind is Split
         if kind is Prefix:
             sections += [
                 compile_prefix(text, unless_present=True, only_first=first, after_split=divided)
@@ -49,9 +46,23 @@ def compile_steps(steps: list[Step]) -> list[Section]:
             ]
         elif kind is SentencePiece:
             sections += map(compile_piece_normalizer, group)
+        elif kind is Split:
+            sections += compile_splits(group)
         else:
-            sections += compile_splits(group) if kind else compile_normalizers(group)
+            sections += compile_normalizers(group)
     return sections
+
+
+def rewritten(chain: Chain, text: str) -> bytes:
+    """What some normalizers make of a short text."""
+    return b"".join(piece for piece, _ in chain.apply(text.encode()))
+
+
+def _kind_of(step: Step) -> type | None:
+    """Neighbours of one kind are compiled together. `Split` stands for any split, and None for the rest."""
+    if isinstance(step, Prefix | SentencePiece):
+        return type(step)
+    return Split if is_split(step) else None
 
 
 def _needs_origins(steps: list[Step]) -> bool:

@@ -122,9 +122,8 @@ def _fill(template: TemplateProcessing, piece: Piece, parts: list[Part]) -> Part
 def _wrap(step: BertProcessing | RobertaProcessing, part: Part, index: int, add_special_tokens: bool) -> Part:
     is_roberta, sequence = isinstance(step, RobertaProcessing), min(index, 1)
     if is_roberta:
-        part = Part(
-            _typed(part.kept, 0), _typed(part.overflowed, 0) if add_special_tokens else part.overflowed
-        )
+        overflowed = _typed(part.overflowed, 0) if add_special_tokens else part.overflowed
+        part = Part(_typed(part.kept, 0), overflowed)
     if not add_special_tokens:
         return part
     type_id = 0 if is_roberta else sequence

@@ -99,11 +99,10 @@ def _check_merges(model: BPE, special_ids: frozenset[int], tokens: dict[int, byt
     tables = compile_bpe(merging, special_ids, True)
     merges = np.frombuffer(tables["merges"], MERGE)
     _, totals = BPEKernel(tables, False).survey(list(tokens.values()), np.zeros(len(merges), bool))
-    for token, parts in zip(
-        tokens.values(), np.diff(np.frombuffer(totals, np.uint32), prepend=0), strict=True
-    ):
+    counts = np.diff(np.frombuffer(totals, np.uint32), prepend=0)
+    for token, parts in zip(tokens.values(), counts, strict=True):
         if parts == 2 or (parts > 2 and not model.ignore_merges):
             raise _refusal(f"the token {token!r}, which no merge makes")
     products = np.sort(merges[merges["product"] != NO_SYMBOL], order="rank")["product"]
-    for early in products[:-1][products[:-1] > products[1:]][:1]:
-        raise _refusal(f"ids that are not in the order of the merges, such as {early}")
+    if len(early := products[:-1][products[:-1] > products[1:]]):
+        raise _refusal(f"ids that are not in the order of the merges, such as {early[0]}")

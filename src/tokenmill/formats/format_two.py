@@ -100,10 +100,9 @@ def _respelled(part: Any) -> Any:
         return part
     if "Regex" in part:
         regex = msgspec.convert(part["Regex"], Regex)
-        is_ours = regex.syntax == "oniguruma"
-        return part | {
-            "Regex": regex.pattern if is_ours else translate(regex.pattern, "tiktoken", "tokenizers")
-        }
+        if regex.syntax == "oniguruma":
+            return part | {"Regex": regex.pattern}
+        return part | {"Regex": translate(regex.pattern, "tiktoken", "tokenizers")}
     return DEFAULTS.get(str(part.get("type")), {}) | {key: _respelled(value) for key, value in part.items()}
 
 

@@ -11,7 +11,7 @@ from tokenmill.formats.sentencepiece_proto import model_class
 from tokenmill.limits import LARGEST_ID, LARGEST_SCORE
 from tokenmill.spec import AddedToken, Spec, decoders
 from tokenmill.spec.base import Pattern
-from tokenmill.spec.models import PieceKind, Pieces
+from tokenmill.spec.models import FALLBACK_TOKENS, PieceKind, Pieces
 from tokenmill.spec.normalizers import SentencePiece
 from tokenmill.spec.pre_tokenizers import Split
 
@@ -25,7 +25,6 @@ KINDS: dict[int, PieceKind] = {
     5: "unused",
     6: "byte",
 }
-BYTE_PIECES = {f"<0x{byte:02X}>" for byte in range(256)}
 MARK_INSIDE = re.compile("[^▁]▁")
 BEFORE_MARKS = Split(Pattern(regex="(?<=[^▁])(?=▁)"), "Isolated")
 
@@ -64,7 +63,7 @@ def _read_model(file: Any) -> Pieces:
             raise InputError(f"the piece {piece!r} is listed twice; remove one")
     if len(model.ids_of("unknown")) != 1:
         raise InputError("a SentencePiece model needs exactly one unknown piece")
-    if model.ids_of("byte").keys() != (BYTE_PIECES if fallback else set()):
+    if model.ids_of("byte").keys() != set(FALLBACK_TOKENS if fallback else ()):
         raise InputError(
             "a SentencePiece model needs all 256 byte pieces with `byte_fallback`, and else none"
         )

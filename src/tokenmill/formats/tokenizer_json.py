@@ -9,7 +9,7 @@ from typing import Any, get_type_hints
 import msgspec
 from msgspec.structs import replace
 
-from tokenmill.errors import InputError, LimitError, UnsupportedError
+from tokenmill.errors import InputError, LimitError, UnsupportedError, naming
 from tokenmill.formats.portable import portable
 from tokenmill.spec import AddedToken, Spec
 from tokenmill.spec.base import steps_of
@@ -37,18 +37,17 @@ class _File(msgspec.Struct):
 
 
 def read(data: bytes, name: str) -> Spec:
-    try:
-        return _read(msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=_File))
-    except InputError as error:
-        raise type(error)(f"{name}: {error}") from None
-    except msgspec.ValidationError as error:
-        raise UnsupportedError(
-            f"{name}: {error}; docs/compatibility.md lists what a tokenizer.json may hold"
-        ) from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{name}: {error}; the file must be whole JSON in UTF-8") from None
-    except RecursionError:
-        raise LimitError(f"{name}: the JSON is nested too deeply") from None
+    with naming(name):
+        try:
+            return _read(msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=_File))
+        except msgspec.ValidationError as error:
+            raise UnsupportedError(
+                f"{error}; docs/compatibility.md lists what a tokenizer.json may hold"
+            ) from None
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"{error}; the file must be whole JSON in UTF-8") from None
+        except RecursionError:
+            raise LimitError("the JSON is nested too deeply") from None
 
 
 def write(spec: Spec) -> bytes:

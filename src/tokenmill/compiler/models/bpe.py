@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenmill.compiler.models.bpe_alphabet import Words, compile_alphabet, words_of
-from tokenmill.compiler.models.bpe_starts import NO_SYMBOL, byte_level_starts, pack_starts
+from tokenmill.compiler.models.bpe_starts import NO_SYMBOL, byte_level_starts, chain_ends, pack_starts
 from tokenmill.errors import InputError, LimitError
 from tokenmill.kernels.models.bpe import BPE as BPEKernel
 from tokenmill.kernels.models.bpe import JOIN_BITS, JOIN_MULTIPLIER, store_outlines
@@ -56,9 +56,13 @@ def compile_bpe(
     return section | store_pairs(merges) | _whole_words(words.where(whole))
 
 
+def has_affixes(model: BPE) -> bool:
+    return bool(model.continuing_subword_prefix or model.end_of_word_suffix)
+
+
 def is_regular(model: BPE) -> bool:
     """Whether a token's text always merges the same way, and nothing else can merge into it."""
-    if model.dropout or model.continuing_subword_prefix or model.end_of_word_suffix:
+    if model.dropout or has_affixes(model):
         return False
     stand_ins = {model.unk_token, *(FALLBACK_TOKENS if model.byte_fallback else ())} & model.vocab.keys()
     if stand_ins and not all(stand_ins.isdisjoint(map(itemgetter(side), model.merges)) for side in (0, 1)):
@@ -113,9 +117,8 @@ def _survey(
     tables.pop("missing_unknown", None)
     slots = np.frombuffer(tables["merges"], MERGE)
     used = np.zeros(len(slots), bool)
-    results, totals = (
-        np.frombuffer(buffer, np.uint32) for buffer in BPEKernel(tables, False).survey(words.texts, used)
-    )
+    buffers = BPEKernel(tables, False).survey(words.texts, used)
+    results, totals = (np.frombuffer(buffer, np.uint32) for buffer in buffers)
     whole = np.diff(totals, prepend=0) == 1
     whole[whole] = results[totals[whole] - 1] == words.ids[whole]
     return slots[used], whole
@@ -131,10 +134,8 @@ def _joins(merges: NDArray[np.void], starts: NDArray[np.void]) -> NDArray[np.uin
     for operand, inner in (("left", "right"), ("right", "left")):
         child = np.arange(size)
         child[merges["product"]] = merges[inner]
-        # The top starting symbol on a token's edge, by pointer doubling. At most two lie below it.
-        top = np.where(starting[:size], np.arange(size), child)
-        while not np.array_equal(top, deeper := top[top]):
-            top = deeper
+        # The top starting symbol on a token's edge. At most two lie below it.
+        top = chain_ends(np.where(starting[:size], np.arange(size), child))
         edge = top[merges[operand]]
         edges.append([symbols.astype(np.uint64) for symbols in (edge, child[edge], child[child[edge]])])
     bits = np.zeros(1 << JOIN_BITS, bool)

@@ -44,14 +44,12 @@ def compile_alphabet(
     model: BPE, vocab: dict[str, int], byte_level: bool, words: Words
 ) -> tuple[Section, NDArray[np.void]]:
     """The speller's tables, with no shortcut that depends on the merges, and the starts that they hold."""
-    prefix, suffix = (
-        (affix or "").encode() for affix in (model.continuing_subword_prefix, model.end_of_word_suffix)
-    )
+    prefix = (model.continuing_subword_prefix or "").encode()
+    suffix = (model.end_of_word_suffix or "").encode()
     byte_symbols = np.full(256, NO_SYMBOL, np.uint32)
     if byte_level or model.byte_fallback:
-        byte_symbols[:] = [
-            vocab.get(token, NO_SYMBOL) for token in (ALPHABET if byte_level else FALLBACK_TOKENS)
-        ]
+        spellings = ALPHABET if byte_level else FALLBACK_TOKENS
+        byte_symbols[:] = [vocab.get(token, NO_SYMBOL) for token in spellings]
     letters = _letters(words, 0 if byte_level else 1 + len(prefix + suffix))
     starts = np.zeros(0, START) if byte_level or prefix + suffix else letter_starts(*letters)
     section = {

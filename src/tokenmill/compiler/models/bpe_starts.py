@@ -25,6 +25,13 @@ BYTE_GROUPS = np.uint64(1) << GROUP_NUMBERS.astype(np.uint64)
 Numbers = NDArray[np.int64]
 
 
+def chain_ends(links: Numbers) -> Numbers:
+    """Where following the links from each place ends, by pointer doubling. An end links to itself."""
+    while not np.array_equal(links, deeper := links[links]):
+        links = deeper
+    return links
+
+
 def pack_starts(starts: NDArray[np.void]) -> Section:
     """Four bytes a character, so that a script's entries stay in the processor's cache."""
     rows = np.column_stack(
@@ -59,9 +66,8 @@ def byte_level_starts(merges: NDArray[np.void], byte_symbols: NDArray[np.uint32]
     symbols = byte_symbols.astype(np.int64)
     pairs = [symbols[0xC0 | two >> 6], symbols[0x80 | two & 0x3F], np.full(len(two), NO_SYMBOL)]
     triples = [symbols[0xE0 | three >> 12], symbols[0x80 | three >> 6 & 0x3F], symbols[0x80 | three & 0x3F]]
-    starts = np.concatenate(
-        [ascii_starts[:0x80], _merge_alone(rules, *map(np.concatenate, zip(pairs, triples, strict=True)))]
-    )
+    wide_starts = _merge_alone(rules, *np.hstack([pairs, triples]))
+    starts = np.concatenate([ascii_starts[:0x80], wide_starts])
     lacks_a_byte = np.concatenate([np.max(pairs[:2], axis=0), np.max(triples, axis=0)]) == NO_SYMBOL
     starts["unsafe_after"][0x80:][lacks_a_byte] = ALWAYS
     return starts
@@ -86,9 +92,7 @@ class _Rules:
         """For each merge, the group of the byte of one operand that touches the other."""
         edge = np.arange(len(self.group_of))
         edge[self.merges["product"]] = self.merges[inner]
-        while not np.array_equal(edge, deeper := edge[edge]):
-            edge = deeper
-        groups: Numbers = self.group_of[edge[self.merges[operand]]]
+        groups: Numbers = self.group_of[chain_ends(edge)[self.merges[operand]]]
         return groups
 
     def find(self, left: Numbers, right: Numbers) -> tuple[Numbers, Numbers]:
@@ -96,9 +100,8 @@ class _Rules:
         pairs = left << 32 | right
         at = np.searchsorted(self.pairs, pairs).clip(max=len(self.pairs) - 1)
         found = self.merges[at]
-        return np.where(self.pairs[at] == pairs, found["rank"], NO_RANK).astype(np.int64), found[
-            "product"
-        ].astype(np.int64)
+        ranks = np.where(self.pairs[at] == pairs, found["rank"], NO_RANK)
+        return ranks.astype(np.int64), found["product"].astype(np.int64)
 
     def threats(self, side: str, symbols: Numbers, bounds: Numbers) -> NDArray[np.uint64]:
         """The groups of the neighbours on one side that merge with each symbol at a rank up to its bound."""
@@ -112,27 +115,27 @@ class _Rules:
         return np.packbits(threatened, bitorder="little").view(np.uint64)
 
 
+def _or_else(symbols: Numbers, others: Numbers) -> Numbers:
+    return np.where(symbols != NO_SYMBOL, symbols, others)
+
+
 def _merge_alone(rules: _Rules, first: Numbers, second: Numbers, third: Numbers) -> NDArray[np.void]:
     """Run BPE on the two or three byte symbols of each character, noting the threats at every step."""
     starts = np.zeros(len(first), START)
     highest = np.zeros(len(first), np.int64)
     edges = []
     for _ in range(2):
-        (left_rank, left_product), (right_rank, right_product) = (
-            rules.find(first, second),
-            rules.find(second, third),
-        )
+        left_rank, left_product = rules.find(first, second)
+        right_rank, right_product = rules.find(second, third)
         rank = np.minimum(left_rank, right_rank)
         on_left, on_right = (left_rank == rank) & (rank != NO_RANK), right_rank < left_rank
         due = np.where(rank != NO_RANK, rank, 0)
-        edges.append(
-            (first, np.where(third != NO_SYMBOL, third, np.where(second != NO_SYMBOL, second, first)), due)
-        )
+        edges.append((first, _or_else(third, _or_else(second, first)), due))
         highest = np.maximum(highest, due)
         first = np.where(on_left, left_product, first)
         second = np.where(on_left, third, np.where(on_right, right_product, second))
         third = np.where(on_left | on_right, NO_SYMBOL, third)
-    edges.append((first, np.where(second != NO_SYMBOL, second, first), highest))
+    edges.append((first, _or_else(second, first), highest))
     lefts, rights, bounds = map(np.concatenate, zip(*edges, strict=True))
     starts["first"], starts["second"] = first, second
     starts["unsafe_after"] = np.bitwise_or.reduce(rules.threats("left", lefts, bounds).reshape(3, -1))

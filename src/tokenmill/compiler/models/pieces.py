@@ -7,7 +7,7 @@ import numpy as np
 from tokenmill.compiler.models.bpe import MERGE, compile_bpe
 from tokenmill.compiler.models.unigram import UNKNOWN_PENALTY, byte_tokens, lattice_tables
 from tokenmill.compiler.trie import build_trie, check_lengths
-from tokenmill.spec.models import BPE, Pieces, splits_of
+from tokenmill.spec.models import BPE, FALLBACK_TOKENS, Pieces, splits_of
 from tokenmill.tables import Section, as_part
 
 USER_DEFINED_SCORE_PER_BYTE = 0.1
@@ -81,7 +81,7 @@ def _parts(model: Pieces, vocab: dict[str, int], merger: Section, size: int) -> 
             for half in halves[token]:
                 yield from parts_of(half, depth + 1)
         elif fallback:
-            yield from ((fallback[f"<0x{byte:02X}>"], 1) for byte in spellings[token])
+            yield from ((fallback[FALLBACK_TOKENS[byte]], 1) for byte in spellings[token])
         else:
             yield model.unknown_id, len(spellings[token])
 

@@ -8,7 +8,7 @@ import numpy as np
 from tokenmill.compiler.trie import build_symbol_trie, check_lengths
 from tokenmill.errors import InputError, LimitError
 from tokenmill.limits import LARGEST_ID, LARGEST_SCORE, UNIGRAM_ALPHABET
-from tokenmill.spec.models import Unigram, vocab_of
+from tokenmill.spec.models import FALLBACK_TOKENS, Unigram, vocab_of
 from tokenmill.tables import Section
 
 NO_TOKEN = LARGEST_ID + 1
@@ -55,7 +55,7 @@ def read_score(score: Decimal) -> float:
 
 
 def byte_tokens(vocab: Mapping[str, int]) -> bytes:
-    return np.array([vocab.get(f"<0x{byte:02X}>", NO_TOKEN) for byte in range(256)], np.uint32).tobytes()
+    return np.array([vocab.get(token, NO_TOKEN) for token in FALLBACK_TOKENS], np.uint32).tobytes()
 
 
 def lattice_tables(vocab: Mapping[str, int], scores: Sequence[float], unknown_score: float) -> Section:

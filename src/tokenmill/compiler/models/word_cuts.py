@@ -14,6 +14,7 @@ from tokenmill.spec.base import Pattern
 from tokenmill.spec.models import BPE, FALLBACK_TOKENS
 from tokenmill.spec.pre_tokenizers import Split
 from tokenmill.unicode import characters
+from tokenmill.unicode.ranges import LAST_CODE
 
 SPACE, LETTER, OTHER = range(3)
 GROUPS = {SPACE: r"[ ]", LETTER: r"[\p{L}\p{M}]", OTHER: r"[^ \p{L}\p{M}]"}
@@ -37,9 +38,8 @@ def word_cuts(model: BPE, mark: str | None) -> list[Step]:
     groups = _groups(junctions)
     cuts = []
     for left, right in places:
-        lefts, rights = (
-            np.unique(side).tolist() for side in junctions[(groups == (left, right)).all(axis=1)].T
-        )
+        joined = junctions[(groups == (left, right)).all(axis=1)]
+        lefts, rights = (np.unique(side).tolist() for side in joined.T)
         if len(lefts) <= MOST_EXCEPTIONS and (right == SPACE or len(lefts) <= len(rights)):
             cuts.append(f"(?<={_without(left, lefts)})(?={GROUPS[right]})")
         elif len(rights) <= MOST_EXCEPTIONS and right != SPACE:
@@ -56,7 +56,7 @@ def _junctions(model: BPE, mark: str | None) -> NDArray[np.uint32]:
 
 
 def _groups(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
-    groups = np.full(0x110000, OTHER, np.uint8)
+    groups = np.full(LAST_CODE + 1, OTHER, np.uint8)
     for first, last in (*characters(r"tokenizers \p{l}"), *characters(r"tokenizers \p{m}")):
         groups[first : last + 1] = LETTER
     groups[ord(" ")] = SPACE
