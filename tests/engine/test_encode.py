@@ -1,7 +1,9 @@
+import json
 import pickle
 
 import numpy as np
 import pytest
+import tokenizers
 from shared import tokenizer_path
 from toy import BYTE_LEVEL, added, from_document, toy, toy_document
 
@@ -159,3 +161,13 @@ def test_wrong_arguments():
 def test_numpy_strings_and_flags_are_accepted():
     assert toy().encode_batch(np.array(["ab", "é"]), np.False_).tolist() == [[97, 98], [195, 169]]
     assert toy().encode(np.str_("ab"), 0) == [97, 98]
+
+
+def test_shared_ids_that_make_merges_a_circle():
+    document = toy_document([("Ã", "©")])
+    vocab = document["model"]["vocab"]
+    vocab |= {"ab": vocab["c"], "ac": vocab["d"], "ad": vocab["b"]}
+    document["model"]["merges"] += [("a", "b"), ("a", "c"), ("a", "d")]
+    text = "aab é aaaadé"
+    expected = tokenizers.Tokenizer.from_str(json.dumps(document)).encode(text).ids
+    assert from_document(document).encode(text) == expected

@@ -46,7 +46,7 @@ def compile_bpe(
         merges, whole = _survey(section, merges, words)
     if not model.dropout:
         whole |= model.ignore_merges
-        if byte_level:
+        if byte_level and regular:
             starts = byte_level_starts(merges, section["byte_symbols"])
             section |= pack_starts(starts)
         if len(starts):
