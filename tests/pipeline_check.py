@@ -11,7 +11,7 @@ from random_pipelines import random_document, random_text
 from toy import from_document
 
 import tokenmill
-from tokenmill.kernels.texts import Texts
+from tokenmill.kernels.engine.texts import Texts
 from tokenmill.streaming import cut_at_seams, placed
 
 
