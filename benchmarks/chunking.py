@@ -1,7 +1,5 @@
 """Chunking against semchunk over tiktoken, and the cost of stopping early.
 
-    pip install ".[benchmark]"; TOKENMILL_TEST_DATA=... python benchmarks/chunking.py
-
 Each timing is a fresh process's first pass, on one core, with cl100k_base. tiktoken checks every chunk.
 """
 
@@ -17,8 +15,15 @@ from pathlib import Path
 from time import perf_counter
 
 from contestants import ENCODING
-from encoding import keep_tiktoken_offline
-from harness import CORPORA, SCRATCH, alternate, documents, print_table, run_for_json
+from harness import (
+    CORPORA,
+    alternate,
+    documents,
+    keep_tiktoken_offline,
+    peers_python,
+    print_table,
+    run_for_json,
+)
 
 BUDGETS = (512, 64)
 LIMIT = 10
@@ -59,11 +64,10 @@ def time_early_stop(call, size, texts):
 
     tokenizer, text = tokenmill.load(ENCODING), "".join(texts)[:size]
     assert len(text) == size
-    run = (
-        partial(tokenizer.count, limit=LIMIT)
-        if call == "count"
-        else partial(tokenizer.truncate, max_tokens=LIMIT)
-    )
+    if call == "count":
+        run = partial(tokenizer.count, limit=LIMIT)
+    else:
+        run = partial(tokenizer.truncate, max_tokens=LIMIT)
     run(WARM_UP)
     start = perf_counter()
     for _ in range(CALLS):
@@ -75,7 +79,8 @@ def time_early_stop(call, size, texts):
 
 def timed(reports, name, *request):
     """Run one request in a fresh process."""
-    reports[name] = run_for_json([sys.executable, __file__, "--child", *request])
+    python = peers_python() if name == "semchunk" else sys.executable
+    reports[name] = run_for_json([python, __file__, "--child", *request])
     return reports[name]["seconds"]
 
 
@@ -94,12 +99,10 @@ def race(sample, megabytes, rounds):
             ours, theirs = alternate(runs, rounds).values()
             ratios.append(theirs / ours)
             counts = (f"{report['chunks']:,}" for report in reports.values())
-            rows.append(
-                (corpus, budget, f"{size / ours:.1f}", f"{size / theirs:.2f}", f"{ratios[-1]:.1f}x", *counts)
-            )
-    print_table(
-        ("Corpus", "Budget", "tokenmill, MB/s", "semchunk, MB/s", "Ratio", "Our chunks", "Its chunks"), rows
-    )
+            speeds = f"{size / ours:.1f}", f"{size / theirs:.2f}"
+            rows.append((corpus, budget, *speeds, f"{ratios[-1]:.1f}x", *counts))
+    header = ("Corpus", "Budget", "tokenmill, MB/s", "semchunk, MB/s", "Ratio", "Our chunks", "Its chunks")
+    print_table(header, rows)
     print(f"Geometric mean: {statistics.geometric_mean(ratios):.1f}x\n")
 
 
@@ -124,8 +127,7 @@ def main():
         measure = time_early_stop if name in ("count", "truncate") else time_chunking
         print(json.dumps(measure(name, int(number), marshal.loads(Path(sample).read_bytes()))))
         return
-    SCRATCH.mkdir(parents=True, exist_ok=True)
-    keep_tiktoken_offline()
+    keep_tiktoken_offline(ENCODING)
     with tempfile.TemporaryDirectory() as folder:
         race(Path(folder, "sample"), arguments.megabytes, arguments.rounds)
         early_stop(Path(folder, "sample"), arguments.rounds)

@@ -1,9 +1,6 @@
 """`tokenmill count` as a whole process: a small file against tiktoken, a large one against the library."""
 
 import argparse
-import hashlib
-import os
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -13,8 +10,9 @@ from harness import (
     CORPORA,
     SCRATCH,
     alternate,
-    data_folder,
     documents,
+    keep_tiktoken_offline,
+    peers_python,
     print_table,
     run_for_json,
     time_process,
@@ -22,8 +20,6 @@ from harness import (
 
 COUNT = [sys.executable, "-m", "tokenmill", "count"]
 SMALL_CHARACTERS = 5_000
-# tiktoken reads a rank file from its cache, under the hash of this address, and then downloads nothing.
-RANKS_ADDRESS = b"https://openaipublic.blob.core.windows.net/encodings/cl100k_base.tiktoken"
 
 TIKTOKEN = """
 import sys, tiktoken
@@ -49,12 +45,9 @@ def checked(command: list[object], count: int) -> Callable[[], float]:
 
 
 def small_file(folder: Path, options: argparse.Namespace) -> list[str]:
-    (path := folder / "small.txt").write_bytes("\n".join(documents("prose", 1))[:SMALL_CHARACTERS].encode())
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(folder)
-    shutil.copy(
-        data_folder() / "encodings/cl100k_base.tiktoken", folder / hashlib.sha1(RANKS_ADDRESS).hexdigest()
-    )
-    one_liner = [options.peers, "-c", TIKTOKEN, path]
+    path = folder / "small.txt"
+    path.write_bytes("\n".join(documents("prose", 1))[:SMALL_CHARACTERS].encode())
+    one_liner = [peers_python(), "-c", TIKTOKEN, path]
     count = int(time_process(one_liner)[1])
     contestants = {"ours": checked([*COUNT, path], count), "theirs": checked(one_liner, count)}
     contestants["ours"]()
@@ -64,7 +57,8 @@ def small_file(folder: Path, options: argparse.Namespace) -> list[str]:
 def large_file(folder: Path, options: argparse.Namespace) -> list[str]:
     """The library gets the text in memory and is timed without its start."""
     text = "\n".join(document for corpus in CORPORA for document in documents(corpus)).encode()
-    (path := folder / "large.txt").write_bytes(text * options.copies)
+    path = folder / "large.txt"
+    path.write_bytes(text * options.copies)
     library = [sys.executable, "-c", LIBRARY, path]
     ours = checked([*COUNT, path], run_for_json(library)["count"])
     seconds = alternate({"ours": ours, "theirs": lambda: run_for_json(library)["seconds"]}, options.rounds)
@@ -80,11 +74,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--copies", type=int, default=4, help="of all four corpora, in the large file")
-    parser.add_argument(
-        "--peers", metavar="PYTHON", default=sys.executable, help="an interpreter that has tiktoken"
-    )
     options = parser.parse_args()
-    SCRATCH.mkdir(parents=True, exist_ok=True)
+    keep_tiktoken_offline("cl100k_base")
     with tempfile.TemporaryDirectory(dir=SCRATCH) as folder:
         rows = [measure(Path(folder), options) for measure in (small_file, large_file)]
     print_table(["File", "Against", "`tokenmill count`, ms", "The other, ms", "Speed"], rows)

@@ -16,7 +16,7 @@ import sys
 from pathlib import Path
 from time import perf_counter
 
-from harness import CORPORA, SCRATCH, data_folder, documents, print_table, run_for_json
+from harness import CORPORA, SCRATCH, data_folder, documents, keep_tiktoken_offline, print_table, run_for_json
 
 ENTRIES = [
     *[("offsets", name) for name in ("roberta", "llama3", "bert-uncased", "xlm-roberta")],
@@ -62,11 +62,7 @@ def open_tiktoken(name, ours):
     else:
         import tiktoken
 
-        # tiktoken then finds the rank file in its cache, under the hash of its address.
-        address = f"https://openaipublic.blob.core.windows.net/encodings/{name}.tiktoken"
-        ranks = (data_folder() / "encodings" / f"{name}.tiktoken").read_bytes()
-        (SCRATCH / hashlib.sha1(address.encode()).hexdigest()).write_bytes(ranks)
-        os.environ["TIKTOKEN_CACHE_DIR"] = str(SCRATCH)
+        keep_tiktoken_offline(name)
     encoding = tiktoken.get_encoding(name)
     return encoding.encode, encoding.encode_batch, encoding.decode
 

@@ -7,11 +7,8 @@ has not seen. Our results are checked against the oracles.
 
 import argparse
 import functools
-import hashlib
 import json
 import marshal
-import os
-import shutil
 import sys
 import tempfile
 from itertools import product
@@ -26,6 +23,7 @@ from harness import (
     alternate,
     data_folder,
     documents,
+    keep_tiktoken_offline,
     peers_python,
     print_table,
     run_for_json,
@@ -64,13 +62,6 @@ def path_of(tokenizer):
         if tokenizer == ENCODING
         else f"tokenizers/{tokenizer}/tokenizer.json"
     )
-
-
-def keep_tiktoken_offline():
-    """tiktoken looks for a rank file under the hash of its address."""
-    address = f"https://openaipublic.blob.core.windows.net/encodings/{ENCODING}.tiktoken"
-    shutil.copy(path_of(ENCODING), SCRATCH / hashlib.sha1(address.encode()).hexdigest())
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(SCRATCH)
 
 
 def remembered(name, compute):
@@ -238,7 +229,7 @@ def main():
     parser.add_argument("--json", type=Path, help="also write the results here, for chart.py")
     options = parser.parse_args()
     SCRATCH.mkdir(parents=True, exist_ok=True)
-    keep_tiktoken_offline()
+    keep_tiktoken_offline(ENCODING)
     results = {}
     for job in options.jobs:
         if job == "load":

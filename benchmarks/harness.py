@@ -1,7 +1,9 @@
 """What the benchmarks share: the data, the peers' environment, and fair timing."""
 
+import hashlib
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -42,6 +44,15 @@ def peers_python() -> str:
         subprocess.run([python, "-m", "pip", "install", "-q", "-r", HERE / "peers.txt"], check=True)
         ready.touch()
     return python
+
+
+def keep_tiktoken_offline(encoding: str) -> None:
+    """tiktoken looks for a rank file under the hash of its address, and then downloads nothing."""
+    address = f"https://openaipublic.blob.core.windows.net/encodings/{encoding}.tiktoken"
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    ranks = data_folder() / "encodings" / f"{encoding}.tiktoken"
+    shutil.copyfile(ranks, SCRATCH / hashlib.sha1(address.encode()).hexdigest())
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(SCRATCH)
 
 
 def time_process(command: Sequence[object]) -> tuple[float, str]:

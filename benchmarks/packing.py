@@ -54,23 +54,20 @@ def check(output: Path, source: Path, tokenizer: Path, eos: str) -> None:
 
 def race(source: Path, folder: Path, options: argparse.Namespace) -> dict[str, float]:
     """datatrove takes so long that it runs once."""
-    tokenizer, eos = (
-        data_folder() / "tokenizers" / options.tokenizer / "tokenizer.json",
-        EOS[options.tokenizer],
-    )
+    tokenizer = data_folder() / "tokenizers" / options.tokenizer / "tokenizer.json"
+    eos = EOS[options.tokenizer]
     ours, theirs = folder / "ours", folder / "theirs"
     pack = [sys.executable, "-m", "tokenmill", "pack", "--tokenizer", tokenizer, "--input", source]
     contestants = {
         "tokenmill": partial(timed, [*pack, "--output", ours, "--eos", eos], ours),
-        "gigatoken": partial(timed, [options.peers, "-c", GIGATOKEN, tokenizer, source, theirs], theirs),
+        "gigatoken": partial(timed, [peers_python(), "-c", GIGATOKEN, tokenizer, source, theirs], theirs),
     }
     contestants["tokenmill"]()
     check(ours, source, tokenizer, eos)
     seconds = alternate(contestants, options.rounds)
     if options.datatrove:
-        seconds["datatrove"] = timed(
-            [options.datatrove, "-c", DATATROVE, tokenizer, source, theirs, eos], theirs
-        )
+        command = [options.datatrove, "-c", DATATROVE, tokenizer, source, theirs, eos]
+        seconds["datatrove"] = timed(command, theirs)
     return seconds
 
 
@@ -79,12 +76,12 @@ def main() -> None:
     parser.add_argument("--tokenizer", choices=EOS, default="llama3")
     parser.add_argument("--corpora", nargs="+", default=CORPORA)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--peers", metavar="PYTHON", help="an interpreter that has gigatoken")
     parser.add_argument(
-        "--datatrove", metavar="PYTHON", help="one that has datatrove, tokenizers 0.23, orjson and regex"
+        "--datatrove",
+        metavar="PYTHON",
+        help="race datatrove too, in an interpreter that has it, tokenizers 0.23, orjson and regex",
     )
     options = parser.parse_args()
-    options.peers = options.peers or peers_python()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     SCRATCH.mkdir(parents=True, exist_ok=True)
     peers = ["gigatoken", "datatrove"] if options.datatrove else ["gigatoken"]
