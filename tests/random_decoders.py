@@ -88,3 +88,6 @@ def check_wild_ids(rng):
         with pytest.raises(UnknownIdError) if known != ids else contextlib.nullcontext():
             assert ours.decode(ids) == expected
     return True
+
+
+CHECKS = [check_decoders, check_wild_ids]

@@ -181,3 +181,6 @@ def check_seams(rng, steps, letters):
         for cut in range(1, len(text)):
             if chain.divides(text[cut - 1], text[cut]):
                 assert pieces(text[:cut]) + pieces(text[cut:]) == pieces(text)
+
+
+CHECKS = [check_damaged_map, check_invalid_bytes, check_normalizers]

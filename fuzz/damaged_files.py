@@ -1,25 +1,16 @@
-"""Load damaged tokenizer files: tokenizer.json in both formats, rank files and SentencePiece models.
-
-    python fuzz/files.py SECONDS SEED
-
-Each case must give the reference's ids or a `TokenmillError`. A failure prints its own seed.
-"""
+"""Damaged tokenizer files: tokenizer.json in both formats, rank files and SentencePiece models."""
 
 import copy
 import functools
 import json
 import os
-import sys
 import tempfile
 from base64 import b64decode
 from contextlib import suppress
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
 import tiktoken
 import tokenizers
-from harness import fuzz
 from random_models import disturbed, random_model, random_sentence, random_words, trained
 from random_pipelines import random_document, random_text
 from sentencepiece import SentencePieceProcessor
@@ -148,9 +139,8 @@ def answer(function, argument):
 
 def check_file(rng):
     """False if we read a file that the reference rejects; it must still encode and decode without harm."""
-    data, options, open_reference = rng.choice(
-        [json_case, json_case, format_two_case, rank_case, sentencepiece_case]
-    )(rng)
+    make_case = rng.choice([json_case, json_case, format_two_case, rank_case, sentencepiece_case])
+    data, options, open_reference = make_case(rng)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TOKENMILL_CACHE"] = folder
         Path(folder, "file").write_bytes(data)
@@ -167,5 +157,4 @@ def check_file(rng):
     return reference is not None
 
 
-if __name__ == "__main__":
-    sys.exit(fuzz(__doc__, [check_file]))
+CHECKS = [check_file]
