@@ -80,10 +80,8 @@ class Fitter:
 
     def _token_start(self, start: int, end: int, number: int) -> int:
         """Where a slice's token with this number starts."""
-        detailed = self.tokenizer.encode_detailed(
-            self.text[start:end], add_special_tokens=False, special="text"
-        )
-        offsets = detailed.offsets
+        part = self.text[start:end]
+        offsets = self.tokenizer.encode_detailed(part, add_special_tokens=False, special="text").offsets
         return start + offsets[number][0] if number < len(offsets) else end
 
 

@@ -192,9 +192,8 @@ def _summed(scales: Scales, operands: Sequence[Any], options: Mapping[str, Any])
     """Adding lists copies the sum so far at each item."""
     start = _argument(operands, 2, options, "start")
     copies = _length(operands[0]) if isinstance(start, CONTAINERS) else 1
-    return copies * (scales.size(operands[0]) + scales.size(start)) // ITEM + _itemized(
-        scales, operands, options
-    )
+    copying = copies * (scales.size(operands[0]) + scales.size(start)) // ITEM
+    return copying + _itemized(scales, operands, options)
 
 
 def check_bits(bits: int) -> None:

@@ -55,10 +55,8 @@ class ChatEncoder:
         template = ChatTemplate(source, dict(tokens), [token.content for token in spec.added_tokens])
         spelled = set(template.spelled)
         actions = bytes(GUARD if it.special or it.content in spelled else MATCH for it in spec.added_tokens)
-        unflagged = {
-            token.id for token in spec.added_tokens if token.content in spelled and not token.special
-        }
-        return template, actions, self.pool(frozenset(unflagged.intersection(vocab_of(spec.model).values())))
+        unflagged = frozenset(it.id for it in spec.added_tokens if it.content in spelled and not it.special)
+        return template, actions, self.pool(unflagged.intersection(vocab_of(spec.model).values()))
 
     def _pool(self, hidden: frozenset[int]) -> Pool:
         """Workers that track origins, and whose model produces no special token and none of `hidden`."""
@@ -72,4 +70,4 @@ class ChatEncoder:
             return self.program
         spec = self.program.spec
         added = tuple(replace(token, special=token.special or token.id in ids) for token in spec.added_tokens)
-        return Tokenizer.from_spec(replace(spec, added_tokens=added))._program
+        return Program.of(replace(spec, added_tokens=added))

@@ -25,9 +25,8 @@ class ChatTemplate:
         with _blaming_template():
             self.sandbox = Sandbox(source)
         self.variables = {name: own(token) for name, token in variables.items()}
-        written = BLANK.join(
-            ["", *self.sandbox.literals, "".join(self.sandbox.literals), *variables.values(), ""]
-        )
+        literals = self.sandbox.literals
+        written = BLANK.join(["", *literals, "".join(literals), *variables.values(), ""])
         self.spelled = [token for token in added if _spells(written, token)]
 
     def render(self, messages: Iterable[object], variables: Mapping[str, object]) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from tokenmill.errors import InputError, LimitError, UnsupportedError
 from tokenmill.formats.bundled import ENCODINGS
 from tokenmill.limits import LARGEST_ID
-from tokenmill.spec import AddedToken, Spec, decoders, pre_tokenizers
+from tokenmill.spec import Spec, as_special, decoders, pre_tokenizers
 from tokenmill.spec.byte_level import ALPHABET, spell
 from tokenmill.spec.models import Ranks
 from tokenmill.spec.named_patterns import NAMED_PATTERNS
@@ -64,7 +64,7 @@ def spec_of_ranks(
         raise LimitError(f"{name}: ids must be from 0 to {LARGEST_ID:,}")
     to_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
     return Spec(
-        added_tokens=tuple(AddedToken(rank, token, special=True) for token, rank in special_tokens.items()),
+        added_tokens=as_special(special_tokens),
         pre_tokenizer=pre_tokenizers.Sequence((pre_tokenizers.RankSplit(pattern), to_bytes)),
         decoder=decoders.ByteLevel(),
         model=Ranks(vocab),

@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError
 from tokenmill.errors import InputError, LimitError, UnsupportedError
 from tokenmill.formats.sentencepiece_proto import model_class
 from tokenmill.limits import LARGEST_ID, LARGEST_SCORE
-from tokenmill.spec import AddedToken, Spec, decoders
+from tokenmill.spec import Spec, as_special, decoders
 from tokenmill.spec.base import Pattern
 from tokenmill.spec.models import FALLBACK_TOKENS, PieceKind, Pieces
 from tokenmill.spec.normalizers import SentencePiece
@@ -40,9 +40,8 @@ def read(data: bytes) -> Spec:
     if file.denormalizer.charsmap:
         raise UnsupportedError("SentencePiece denormalization rules are not supported; train without them")
     model = _read_model(file)
-    specials = model.ids_of("control", "unknown")
     return Spec(
-        added_tokens=tuple(AddedToken(number, piece, special=True) for piece, number in specials.items()),
+        added_tokens=as_special(model.ids_of("control", "unknown")),
         normalizer=_read_normalizer(file, model),
         pre_tokenizer=BEFORE_MARKS if _has_words(model) else None,
         decoder=_decoder(file.normalizer),

@@ -8,7 +8,7 @@ from tokenmill.errors import InputError, LimitError, UnsupportedError, naming
 from tokenmill.formats.tokenizer_json import parse_merges
 from tokenmill.limits import LARGEST_ID
 from tokenmill.patterns import translate
-from tokenmill.spec import AddedToken, Spec, decoders, pre_tokenizers
+from tokenmill.spec import Spec, as_special, decoders, pre_tokenizers
 from tokenmill.spec.base import Id, Pattern
 from tokenmill.spec.byte_level import ALPHABET, unspell
 from tokenmill.spec.models import BPE
@@ -34,9 +34,7 @@ def read(files: Mapping[str, bytes], pattern: str | None, special_tokens: Mappin
         regex = translate(NAMED_PATTERNS.get(pattern, pattern), "tiktoken", "tokenizers")
         splitter = pre_tokenizers.Sequence((pre_tokenizers.Split(Pattern(regex=regex), "Isolated"), splitter))
     return Spec(
-        added_tokens=tuple(
-            AddedToken(number, token, special=True) for token, number in special_tokens.items()
-        ),
+        added_tokens=as_special(special_tokens),
         pre_tokenizer=splitter,
         decoder=decoders.ByteLevel(),
         model=BPE(vocab={**vocab, **special_tokens}, merges=merges),

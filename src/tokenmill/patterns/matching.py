@@ -35,9 +35,8 @@ class _Search:
         self.alphabet, self.members = partition(program.sets.found, budget)
         # A context stands for the classes that no lookbehind tells apart.
         looked_at = [program.instructions[number].operand for number in program.numbers_of(BEHIND)]
-        contexts, firsts = number_rows(
-            np.zeros(len(self.members), bool), self.members[:, sorted(set(looked_at))]
-        )
+        told_apart = self.members[:, sorted(set(looked_at))]
+        contexts, firsts = number_rows(np.zeros(len(self.members), bool), told_apart)
         self.contexts: list[int] = firsts[contexts].tolist()
         self.has_search_start = bool(program.numbers_of(SEARCH_START))
         self.rights: Numbering[bytes] = Numbering()

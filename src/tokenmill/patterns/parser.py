@@ -37,6 +37,7 @@ SIMPLE_ESCAPES: dict[str, Node] = {
     r"\O": ANY,
     r"\R": Atomic(choice(literal("\r\n"), Characters(ranges_of("\n\v\f\r\x85\u2028\u2029")))),
 }
+COMMENT = r"\(\?#(?:[^\\)]|\\.)*\)"
 SIMPLE_REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 REFUSED_GROUPS = {
     "?(": "a conditional",
@@ -84,10 +85,8 @@ class Parser(ClassParser):
 
     def skip_comments(self) -> bool:
         """Returns whether there is more to read."""
-        spaced = "x" in self.flags
-        while self.match(r"\(\?#(?:[^\\)]|\\.)*\)") or (
-            spaced and self.match(rf"{self.ignored_space}|#[^\n]*")
-        ):
+        spacing = rf"{self.ignored_space}|#[^\n]*"
+        while self.match(COMMENT) or ("x" in self.flags and self.match(spacing)):
             pass
         return not self.at_end()
 

@@ -136,10 +136,8 @@ class Program:
             body = self.emit(node.item, depth, loop, then)
             self.instructions[loop] = self.instructions[fork(body, then)]
             if tree.can_be_empty(node.item):
-                then, idle = (
-                    loop,
-                    loop if then == idle else fork(self.emit(node.item, depth, loop, idle), idle),
-                )
+                idle = loop if then == idle else fork(self.emit(node.item, depth, loop, idle), idle)
+                then = loop
             elif required:
                 then, idle, required = body, body, required - 1
             else:

@@ -66,10 +66,7 @@ class _Writer:
             case tree.Characters(ranges):
                 return self.set(ranges)
             case tree.Series(items):
-                return "".join(
-                    self.grouped(item) if isinstance(item, tree.Choice) else self.write(item)
-                    for item in items
-                )
+                return "".join(map(self.in_series, items))
             case tree.Choice(items):
                 return "|".join(map(self.write, items))
             case tree.Repeat():
@@ -84,8 +81,8 @@ class _Writer:
                 return f"(?<{'=' if wanted else '!'}{self.set(ranges)})"
         raise TypeError(node)
 
-    def grouped(self, node: tree.Node) -> str:
-        return f"(?:{self.write(node)})"
+    def in_series(self, node: tree.Node) -> str:
+        return f"(?:{self.write(node)})" if isinstance(node, tree.Choice) else self.write(node)
 
     def repeat(self, node: tree.Repeat) -> str:
         item = self.write(node.item)

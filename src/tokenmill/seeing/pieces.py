@@ -42,4 +42,6 @@ def pieces_of(
         pieces[-1].ids.append(id)
         pieces[-1].tokens.append(token)
         done = max(done, end)
-    return pieces + [Piece(text[done:], [], [])] * (done < len(text))
+    if done < len(text):
+        pieces.append(Piece(text[done:], [], []))
+    return pieces

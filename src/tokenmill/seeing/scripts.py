@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenmill.unicode import characters
+from tokenmill.unicode.ranges import LAST_CODE
 
 # Digits, spaces, punctuation and marks. They go with the letters before them, or else with those after.
 COMMON = 0
@@ -18,7 +19,7 @@ SCRIPTS = (
     *("Tamil", "Telugu", "Kannada", "Malayalam", "Sinhala", "Mongolian", "Hangul", "Cherokee", "Tifinagh"),
 )
 FIRST_NAMED = 2
-CODE_POINTS = 0x110000
+CODE_POINTS = LAST_CODE + 1
 UTF8_STEPS = (0, 0x80, 0x800, 0x10000)
 
 
@@ -47,10 +48,9 @@ class Survey:
 
     def main_scripts(self) -> NDArray[np.intp]:
         """For each text, the script that most of it counts under."""
-        cells = np.bincount(
-            self.owners * len(SCRIPTS) + self.scripts, minlength=len(self.texts) * len(SCRIPTS)
-        )
-        return np.asarray(cells.reshape(-1, len(SCRIPTS)).argmax(axis=1))
+        cells = self.owners * len(SCRIPTS) + self.scripts
+        counts = np.bincount(cells, minlength=len(self.texts) * len(SCRIPTS))
+        return np.asarray(counts.reshape(-1, len(SCRIPTS)).argmax(axis=1))
 
     def passage(self, script: int, letters: int, length: int) -> str:
         """Up to `length` characters, from the word where so many letters of a script lie closest."""

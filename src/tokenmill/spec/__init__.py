@@ -3,6 +3,7 @@
 A class marked "Ours" has no spelling in that format: `formats/` translates it or refuses to write it.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 from tokenmill.spec.base import Frozen
@@ -21,6 +22,10 @@ class AddedToken(Frozen, frozen=True):
     rstrip: bool = False
     normalized: bool = False
     special: bool = False
+
+
+def as_special(ids: Mapping[str, int]) -> tuple[AddedToken, ...]:
+    return tuple(AddedToken(id, content, special=True) for content, id in ids.items())
 
 
 class Spec(Frozen, frozen=True, kw_only=True):

@@ -17,10 +17,11 @@ from tokenmill.kernels.stages.mapper import (  # type: ignore[attr-defined]
     PAGE_BITS,
 )
 from tokenmill.tables import Section
+from tokenmill.unicode.ranges import LAST_CODE
 
 Integers = NDArray[np.int64]
 
-CODE_POINTS = 0x110000
+CODE_POINTS = LAST_CODE + 1
 REPLACEMENT_CHARACTER = 0xFFFD
 RULE = np.dtype([("offset", "u4"), ("size", "u1"), ("flags", "u1"), ("traits", "u2")])
 TEXT_PADDING = bytes(64)
