@@ -11,6 +11,7 @@ TRIE_NODES = 1 << 25
 # A Unigram lattice packs a token and its length into 32 bits, and a trie node gives 18 to a character.
 SUBWORD_CHARACTERS = (1 << 11) - 1
 UNIGRAM_ALPHABET = 250_000
+AFFIX_BYTES = 64
 LARGEST_SCORE = 1e30
 NESTED_PIECES = 64
 CHARSMAP_BYTES = 4 << 20

@@ -143,8 +143,8 @@ def test_marker_in_the_model():
         (unigram([["a", 0]], unk_id=1), InputError, "unk_id"),
         (unigram([["a", "NaN"]]), InputError, "score"),
         (unigram([["a", 1e300]]), LimitError, "score"),
-        (unigram([["a" * (SUBWORD_CHARACTERS + 1), 0]]), LimitError, "added token"),
-        (wordpiece("a" * (SUBWORD_CHARACTERS + 1)), LimitError, "added token"),
+        (unigram([["a" * (SUBWORD_CHARACTERS + 1), 0]]), LimitError, "shorten"),
+        (wordpiece("a" * (SUBWORD_CHARACTERS + 1)), LimitError, "shorten"),
     ],
 )
 def test_bad_models_are_refused(model, error, message):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenmill.compiler.trie import build_trie
+from tokenmill.compiler.trie import build_trie, check_lengths
 from tokenmill.kernels.stages.added import LSTRIP, RSTRIP, SINGLE_WORD  # type: ignore[attr-defined]
 from tokenmill.spec import AddedToken
 from tokenmill.tables import Section
@@ -16,6 +16,7 @@ MOST_PROBES = 8
 
 def compile_added(tokens: Sequence[AddedToken], spellings: dict[int, bytes]) -> Section:
     """A stage that looks for each spelling, and reports the token with that index."""
+    check_lengths(spelling.decode(errors="replace") for spelling in spellings.values())
     flags = [
         SINGLE_WORD * token.single_word | LSTRIP * token.lstrip | RSTRIP * token.rstrip for token in tokens
     ]

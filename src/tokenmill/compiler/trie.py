@@ -29,10 +29,10 @@ def build_symbol_trie(
 
 
 def check_lengths(tokens: Iterable[str]) -> None:
-    """A model that walks the trie from many places in a word costs up to its longest token at each."""
+    """A kernel that walks a trie from many places in a text costs up to its longest token at each."""
     longest = max(tokens, key=len, default="")
     if len(longest) > SUBWORD_CHARACTERS:
         raise LimitError(
             f"the token that starts {longest[:20]!r} is longer than {SUBWORD_CHARACTERS:,} characters; "
-            "make it an added token"
+            "shorten or remove it"
         )

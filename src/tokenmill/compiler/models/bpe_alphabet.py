@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenmill.compiler.models.bpe_starts import BYTE_GROUPS, NO_SYMBOL, START, letter_starts, pack_starts
+from tokenmill.errors import LimitError
 from tokenmill.kernels.base.words import store_words
+from tokenmill.limits import AFFIX_BYTES
 from tokenmill.spec.byte_level import ALPHABET, unspell
 from tokenmill.spec.models import BPE, FALLBACK_TOKENS
 from tokenmill.tables import Section, as_part
@@ -46,6 +48,8 @@ def compile_alphabet(
     """The speller's tables, with no shortcut that depends on the merges, and the starts that they hold."""
     prefix = (model.continuing_subword_prefix or "").encode()
     suffix = (model.end_of_word_suffix or "").encode()
+    if max(len(prefix), len(suffix)) > AFFIX_BYTES:
+        raise LimitError(f"a BPE model's subword prefix and word suffix may have {AFFIX_BYTES} bytes each")
     byte_symbols = np.full(256, NO_SYMBOL, np.uint32)
     if byte_level or model.byte_fallback:
         spellings = ALPHABET if byte_level else FALLBACK_TOKENS

@@ -7,6 +7,8 @@ import numpy as np
 from tokenmill.compiler.models.bpe import MERGE, compile_bpe
 from tokenmill.compiler.models.unigram import UNKNOWN_PENALTY, byte_tokens, lattice_tables
 from tokenmill.compiler.trie import build_trie, check_lengths
+from tokenmill.errors import LimitError
+from tokenmill.limits import LARGEST_ID
 from tokenmill.spec.models import BPE, FALLBACK_TOKENS, Pieces, splits_of
 from tokenmill.tables import Section, as_part
 
@@ -45,6 +47,8 @@ def _compile_bpe(model: Pieces, hidden: frozenset[int]) -> Section:
     vocab, frozen = _visible(model, hidden, "normal", "unused"), _visible(model, hidden, "user_defined")
     check_lengths(vocab)
     strays = sorted(set("".join(vocab)) - vocab.keys())
+    if len(model.pieces) + len(strays) > LARGEST_ID:
+        raise LimitError(f"the model has over {LARGEST_ID:,} pieces and characters inside pieces")
     vocab |= {character: number for number, character in enumerate(strays, len(model.pieces))}
     merges = splits_of(vocab, vocab)
     ranks = np.array(model.ranks())[[vocab[left + right] for left, right in merges]]

@@ -62,8 +62,8 @@ def lattice_tables(vocab: Mapping[str, int], scores: Sequence[float], unknown_sc
     """The trie, alphabet and scores. Two more tokens stand for an unknown character and the separator."""
     check_lengths(vocab)
     stand_in, separator = len(scores), len(scores) + 1
-    if separator > LARGEST_ID:
-        raise LimitError(f"a Unigram model may have {LARGEST_ID - 1:,} tokens, not {len(scores):,}")
+    if separator + 1 > LARGEST_ID:  # The kernel links a separator inside a word as one more token.
+        raise LimitError(f"a Unigram model may have {LARGEST_ID - 2:,} tokens, not {len(scores):,}")
     if max(scores, default=0) > LARGEST_SCORE:
         raise LimitError(f"a Unigram score is above {LARGEST_SCORE}, so totals could overflow")
     codes = np.frombuffer("".join(vocab).encode("utf-32-le"), np.uint32)

@@ -56,7 +56,7 @@ class WordTable:
     def find(self, lookups: pointer[Lookup], count: size_t) -> cython.void:
         """Fill in `hash`, `values` and `count`. Each pass fetches the memory that the next one reads."""
         slots, records, shift = self.slots, self.records, 32 - self.bits
-        mask: size_t = (1 << self.bits) - 1
+        mask: size_t = (cast(size_t, 1) << self.bits) - 1
         for index in range(count):
             lookup = lookups + index
             lookup.hash = hash_word(lookup.word, lookup.size, self.seed) >> 32
@@ -125,7 +125,7 @@ def _place(table: cython.p_void, bits: uint32_t, slot: uint64_t) -> cython.void:
     slots = cast(pointer[uint64_t], table)
     at: size_t = slot >> (64 - bits)
     while slots[at]:
-        at = (at + 1) & ((1 << bits) - 1)
+        at = (at + 1) & ((cast(size_t, 1) << bits) - 1)
     slots[at] = slot
 
 

@@ -8,7 +8,7 @@ import cython
 from cython import bint, cast, declare, pointer, size_t, sizeof
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_GET_SIZE
 from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
-from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from cython.cimports.libc.stdint import INT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenmill.kernels.base.memory import Buffer, address_of, size_of
 from cython.cimports.tokenmill.kernels.base.native import is_ascii, store32, unlikely
@@ -224,8 +224,9 @@ def trace_utf8(
     origins: pointer[Origin],
 ) -> cython.void:
     """Give each byte that `write_utf8` wrote from `start` the units of the document that it came from."""
-    # Only the very start of a document is at 0, even when that start went by in another call.
-    shift: uint32_t = document.resumes
+    # Only the very start of a document is at 0, even when that start went by in another call. Nothing else
+    # is asked of the origins in a text too long for offsets, so those stay below 2^32 instead of wrapping.
+    shift: int64_t = document.resumes + min(start, INT32_MAX) - start
     origin = Origin(start + shift, start + shift)
     for index in range(size):
         if document.width == UTF8 or text[index] & 0xC0 != 0x80:

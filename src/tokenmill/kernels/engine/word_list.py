@@ -2,6 +2,7 @@
 
 import cython
 from cython import pointer
+from cython.cimports.tokenmill.kernels.base.signals import check_signals
 from cython.cimports.tokenmill.kernels.engine.scanner import Scanner
 from cython.cimports.tokenmill.kernels.engine.sink import Sink, Words
 from cython.cimports.tokenmill.kernels.engine.texts import Cursor, Texts
@@ -53,7 +54,7 @@ class WordList(Sink):
     def settle(self, passage: pointer[cython.const[Passage]]) -> cython.int:
         with cython.gil:
             self.spell_waiting(passage.text[: passage.size])
-        return 0
+        return check_signals()
 
     def spell_waiting(self, text: bytes) -> None:
         for word in self.waiting:

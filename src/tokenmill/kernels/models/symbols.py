@@ -1,7 +1,7 @@
 """A word to the symbols that BPE starts from.
 
 By definition those are its bytes, or its characters. The quick way looks each character up in a table, which
-for a byte-level model holds what the character's own bytes merge into: see `compiler/bpe_starts.py`.
+for a byte-level model holds what its own bytes merge into: see `compiler/models/bpe_starts.py`.
 """
 
 import cython
@@ -11,8 +11,9 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenmill.kernels.base.memory import Buffer, address_of, size_of
 from cython.cimports.tokenmill.kernels.base.utf8 import read_character
 from cython.cimports.tokenmill.kernels.base.words import Lookup, WordTable
+from cython.cimports.tokenmill.kernels.stages.stage import LARGEST_PASSAGE
 
-from tokenmill.errors import InputError
+from tokenmill.errors import InputError, LimitError
 from tokenmill.tables import Section, part_of
 
 NO_SYMBOL = declare(cython.const[uint32_t], 0xFFFFFFFF)
@@ -105,6 +106,8 @@ class Speller:
                 self.add(lookup.values[0], width)
                 waiting = 0
             elif _has_every(self.byte_symbols, letter, lookup.size):
+                if self.symbols.size // 4 > LARGEST_PASSAGE:  # Affixes can make far more symbols than bytes.
+                    raise LimitError("an undividable run falls back to over 2 billion bytes; divide the text")
                 for index in range(lookup.size):
                     self.add(self.byte_symbols[letter[index]], 1)
             elif self.missing_unknown is not None:

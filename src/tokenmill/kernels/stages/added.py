@@ -9,6 +9,7 @@ from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memchr, memset
 from cython.cimports.tokenmill.kernels.base.memory import address_of, size_of
 from cython.cimports.tokenmill.kernels.base.native import load64, trailing_zeros
+from cython.cimports.tokenmill.kernels.base.signals import heed_signals
 from cython.cimports.tokenmill.kernels.base.trie import ROOT, longest_match
 from cython.cimports.tokenmill.kernels.base.utf8 import (
     REPLACEMENT,
@@ -106,7 +107,10 @@ class AddedTokens(Stage):
         at: size_t = span.start
         done: size_t = span.start
         spaces_end: size_t = 0
+        tries: size_t = 0
         while True:
+            tries += 1
+            heed_signals(tries << 8)  # A try can walk hundreds of bytes.
             start = self.next_opening(text, at, span.end)
             if start == span.end:
                 return self.add_span(done, span.end, TEXT, flags)
