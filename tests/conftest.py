@@ -1,6 +1,10 @@
 import os
+import signal
 
 import pytest
+
+# A background job starts with Ctrl-C ignored, and would hand that on to the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -50,6 +50,8 @@ def load(
     >>> load("cl100k_base").count("hello world")
     2
     """
+    if special_tokens is not None and not hasattr(special_tokens, "items"):
+        raise TypeError('special_tokens must map each token to its id, as in {"<|end|>": 50000}')
     options = repr((pattern, special_tokens and [*special_tokens.items()]))
     if isinstance(source, str) and source in ENCODING_NAMES:
         return Tokenizer(_open_bundled(source, options, pattern, special_tokens), cache_bytes=cache_bytes)

@@ -71,6 +71,14 @@ def test_records_as_people_save_them(saved, name, content):
     assert list(Corpus(saved(name, content.encode("gb18030")), encoding="gb18030")) == TEXTS
 
 
+@pytest.mark.parametrize("texts", [['"Opens', "between", 'closes"'], ['"Hello," she said', "next"]])
+def test_tsv_whose_quotes_are_text(saved, texts):
+    path = saved("a.tsv", "id\ttext\n" + "".join(f"{number}\t{text}\n" for number, text in enumerate(texts)))
+    with pytest.raises(InputError, match=r"a\.tsv, line 2.*unquoted_tsv"):
+        list(Corpus(path))
+    assert list(Corpus(path, format="unquoted_tsv")) == texts
+
+
 COMPRESSORS = {
     "gz": gzip.compress,
     "bz2": bz2.compress,

@@ -9,8 +9,9 @@ from unittest import mock
 
 import pytest
 import tokenizers
+from huggingface_hub.errors import LocalEntryNotFoundError
 from shared import TOKENIZERS, documents, reference, tokenizer_path
-from toy import toy_document
+from toy import added, toy_document
 
 import tokenmill
 from tokenmill.formats import hub
@@ -59,6 +60,15 @@ def test_a_hub_id(no_hub, tmp_path):
     no_hub.assert_any_call("someone/model", "tokenizer.json", revision="v2", token=None)
 
 
+def test_a_hub_file_that_could_not_be_fetched_is_not_passed_over_for_the_next(no_hub, tmp_path):
+    no_hub.side_effect = [
+        LocalEntryNotFoundError("no connection"),
+        str(write(tmp_path / "b", toy_document())),
+    ]
+    with pytest.raises(tokenmill.InputError, match="no connection"):
+        tokenmill.load("someone/model")
+
+
 @pytest.mark.parametrize("content", [RANKS, codecs.BOM_UTF8 + RANKS.replace(b"\n", b"\r\n\r\n")])
 def test_a_rank_file_has_tiktokens_dialect(content, tmp_path):
     tokenizer = tokenmill.load(
@@ -76,6 +86,19 @@ def test_only_a_known_rank_file_needs_no_pattern(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("content", "message"), [(b"", "empty"), (RANKS + b"oops\n", "line 258")], ids=["empty", "line"]
+)
+def test_a_bad_rank_file_is_named_with_its_fault(content, message, tmp_path):
+    with pytest.raises(tokenmill.InputError, match=rf"bad\.tiktoken.*{message}"):
+        tokenmill.load(write(tmp_path / "bad.tiktoken", content))
+
+
+def test_special_tokens_need_their_ids():
+    with pytest.raises(TypeError, match="map each token to its id"):
+        tokenmill.load("gpt2", special_tokens=["<e>"])
+
+
 def with_model(**fields):
     document = toy_document()
     return {**document, "model": {**document["model"], **fields}}
@@ -84,9 +107,8 @@ def with_model(**fields):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "empty"),
+        (b"", "truncated"),
         (b"{", "truncated"),
-        (RANKS + b"oops\n", "line 258"),
         ("{}".encode("utf-16"), "UTF-16"),
         (b'{"model": {}, "normalizer": ' + b"[" * 100_000, "nested"),
         (toy_document(normalizer={"type": "Shout"}), "Shout"),
@@ -94,6 +116,9 @@ def with_model(**fields):
         (with_model(type="Guess"), "Guess"),
         (with_model(merges=["a b"]), "'ab'"),
         (with_model(merges=["a b c"]), "merge 1"),
+        (with_model(end_of_word_suffix="x" * 65), "64 bytes"),
+        (toy_document(added_tokens=[added("x" * 2048)]), "2,047 characters"),
+        (b"// Mine\n{}", "JSON"),
         (with_model(vocab={"a": 1 << 40}), "model.vocab"),
         (toy_document(normalizer={"type": "Sequence", "normalizers": [{"type": "NFC"}] * 100}), "steps"),
     ],

@@ -200,6 +200,10 @@ def test_errors_overwrite_nothing(options, message):
     assert contents("out") == before
 
 
+def test_an_empty_output_is_not_the_working_folder():
+    assert "--output is empty" in run("train --input a.txt --output", "", status=2)
+
+
 def test_a_failed_check_saves_nothing(monkeypatch):
     write = tokenizer_json.write
     monkeypatch.setattr(tokenizer_json, "write", lambda spec: write(spec).replace(b'"!"', b'"?!"'))

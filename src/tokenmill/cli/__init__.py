@@ -77,7 +77,10 @@ def _run(words: list[str]) -> None:
     command.add_arguments(parser)
     arguments, rest = parser.parse_known_args(words[1:])
     # Paths may stand on both sides of an option. That way of parsing mishandles `--`, so it comes second.
-    command.run(parser.parse_intermixed_args(words[1:]) if rest else arguments)
+    arguments = parser.parse_intermixed_args(words[1:]) if rest else arguments
+    if getattr(arguments, "output", None) == "":  # As from a shell variable that is not set.
+        parser.error("--output is empty; name a path")
+    command.run(arguments)
 
 
 def _overview() -> Parser:

@@ -16,7 +16,8 @@ from tokenmill.corpus.summary import ALL_STRINGS
 from tokenmill.errors import InputError
 from tokenmill.limits import RECORD_BYTES
 
-DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|"}
+DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|", "unquoted_tsv": "\t"}
+UNQUOTED_REMEDY = "if quotes in this file are only text, pass --input_format unquoted_tsv"
 SAMPLE_LINES = 200
 # How the bytes that are not UTF-8 are spelled until their row is rejected.
 ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
@@ -33,12 +34,17 @@ class _Table:
         self.has_bad_bytes = False
         lines = chain.from_iterable(map(self._lines_of, whole_lines(stream)))
         sample = list(islice(lines, SAMPLE_LINES))
-        delimiters = DELIMITERS[stream.source.format or "csv"]
-        layouts = [_Layout(sample, delimiter, stream.settings.field) for delimiter in delimiters]
+        self.format = stream.source.format or "csv"
+        self.quote = None if self.format == "unquoted_tsv" else '"'
+        layouts = [
+            _Layout(sample, delimiter, self.quote, stream.settings.field)
+            for delimiter in DELIMITERS[self.format]
+        ]
         self.layout = max(layouts, key=_Layout.merit)
         self.rows = csv.reader(
             chain(sample, lines),
             delimiter=self.layout.delimiter,
+            quotechar=self.quote,
             skipinitialspace=self.layout.is_spaced,
             strict=True,
         )
@@ -78,7 +84,13 @@ class _Table:
         try:
             row = next(self.rows)
         except csv.Error as error:
-            raise BadRecord(f"the quotes of this row are broken ({error})") from None
+            remedy = f"; {UNQUOTED_REMEDY}" if self.format == "tsv" else ""
+            raise BadRecord(f"the quotes of this row are broken ({error}){remedy}") from None
+        if self.format == "tsv" and _may_be_several_rows(row):
+            raise BadRecord(
+                f"a quoted cell spans lines that could each be a row; {UNQUOTED_REMEDY}, "
+                "or else --input_format csv"
+            )
         if not any(map(str.strip, row)):
             return []
         if self.has_bad_bytes and any(map(ESCAPED_BYTE.search, row)):
@@ -101,9 +113,9 @@ class _Table:
 class _Layout:
     """The first lines as one delimiter divides them. The header is the first row that is not a title."""
 
-    def __init__(self, sample: list[str], delimiter: str, field: str) -> None:
+    def __init__(self, sample: list[str], delimiter: str, quote: str | None, field: str) -> None:
         self.delimiter = delimiter
-        rows = list(_filled_rows(sample, delimiter))
+        rows = list(_filled_rows(sample, delimiter, quote))
         widths = Counter(len(row) for row, _ in rows)
         self.width = max(widths, key=lambda width: (widths[width], width), default=0)
         self.titles = self._count_titles([row for row, _ in rows], field)
@@ -130,9 +142,15 @@ class _Layout:
         return next(full, 0)
 
 
-def _filled_rows(lines: list[str], delimiter: str) -> Iterator[tuple[list[str], int]]:
+def _may_be_several_rows(row: list[str]) -> bool:
+    """Much TSV is written without quoting. Two stray quotes in it would join the rows between them."""
+    tabs = [line.count("\t") for line in "\t".join(row).split("\n") if line.strip()]
+    return len(tabs) > 1 and min(tabs) == max(tabs) == len(row) - 1 > 0
+
+
+def _filled_rows(lines: list[str], delimiter: str, quote: str | None) -> Iterator[tuple[list[str], int]]:
     """Each with the number of its last line."""
-    rows = csv.reader(lines, delimiter=delimiter)
+    rows = csv.reader(lines, delimiter=delimiter, quotechar=quote)
     return ((row, rows.line_num) for row in rows if any(map(str.strip, row)))
 
 

@@ -24,6 +24,7 @@ RECORD_READERS = {
     "jsonl": "json_lines",
     "csv": "delimited",
     "tsv": "delimited",
+    "unquoted_tsv": "delimited",
     "parquet": "columnar",
     "arrow": "columnar",
 }

@@ -15,6 +15,7 @@ FORMATS = {
     "jsonl": (".jsonl", ".ndjson"),
     "csv": (".csv",),
     "tsv": (".tsv",),
+    "unquoted_tsv": (),
     "parquet": (".parquet", ".pq"),
     "arrow": (".arrow", ".feather"),
 }

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from huggingface_hub import hf_hub_download
-from huggingface_hub.errors import EntryNotFoundError
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
 from tokenmill.encodings import ENCODING_NAMES
 from tokenmill.errors import InputError
@@ -15,13 +15,25 @@ def download(
     repository: str, revision: str | None, layouts: Sequence[Sequence[str]], token: str | None = None
 ) -> list[str]:
     """The local paths of the first set of files that the repository has."""
+
+    def fetch(name: str) -> str | None:
+        """None if the repository lacks the file. Without the network, only the cache can vouch for that."""
+        try:
+            return hf_hub_download(repository, name, revision=revision, token=token)
+        except LocalEntryNotFoundError:
+            if try_to_load_from_cache(repository, name, revision=revision) is None:
+                raise
+        except EntryNotFoundError:
+            pass
+        return None
+
     try:
         for layout in layouts:
-            with suppress(EntryNotFoundError):
-                paths = [hf_hub_download(repository, name, revision=revision, token=token) for name in layout]
+            paths = [path for path in map(fetch, layout) if path]
+            if len(paths) == len(layout):
                 for name in COMPANIONS:
-                    with suppress(EntryNotFoundError):
-                        hf_hub_download(repository, name, revision=revision, token=token)
+                    with suppress(LocalEntryNotFoundError):
+                        fetch(name)
                 return paths
         reason = "no tokenizer file could be fetched"
     except Exception as error:  # The client raises its own errors, its HTTP library's, and OSError.

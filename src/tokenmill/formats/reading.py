@@ -27,7 +27,8 @@ def read_files(
         if name.endswith(own):
             raise InputError(f"{name} needs its {partner}; put the two in one folder")
     is_protobuf = PROTOBUF.match(data)
-    if not (is_protobuf or data[:4096].removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")):
+    is_json = name.endswith(".json") or data[:4096].removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    if not (is_protobuf or is_json):
         return rank_file.read(data, name, pattern, special_tokens)
     if pattern is not None or special_tokens is not None:
         raise InputError(f"{name} has its own pattern and special tokens; those options are for rank files")
