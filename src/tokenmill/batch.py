@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 PICKLE_VERSION = 1
 SMALLEST_JOB = 64 << 10
-LARGEST_JOB = 512 << 10
+LARGEST_JOB = 256 << 10
 # Room is set aside for this many ids at most; pages cost nothing until they are written.
 MOST_EXPECTED_IDS = 1 << 29
 

@@ -7,13 +7,14 @@ nothing. `map_in_order` is for jobs that stand alone, and whose results are need
 from __future__ import annotations
 
 import os
+from _thread import allocate_lock, start_new_thread
 
 from tokenmill.errors import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from _thread import LockType
     from collections.abc import Callable, Iterator
-    from threading import Thread
     from typing import TypeVar
 
     Item = TypeVar("Item")
@@ -33,10 +34,13 @@ def thread_count(threads: int | None) -> int:
 
 
 class _Crew:
-    """The threads that help the calling one, and the errors of them all."""
+    """The threads that help the calling one, and the errors of them all.
+
+    Importing `threading` takes as long as encoding 2 MB, so a helper is a bare thread that holds a lock.
+    """
 
     def __init__(self) -> None:
-        self.helpers: list[Thread] = []
+        self.helpers: list[LockType] = []
         self.errors: list[BaseException] = []
 
     def attempt(self, work: Callable[[Item], None], share: Item) -> None:
@@ -46,10 +50,14 @@ class _Crew:
             self.errors.append(error)
 
     def hire(self, work: Callable[[Item], None], share: Item) -> None:
-        from threading import Thread
+        def help_out() -> None:
+            self.attempt(work, share)
+            busy.release()
 
-        self.helpers.append(Thread(target=self.attempt, args=(work, share), daemon=True))
-        self.helpers[-1].start()
+        busy = allocate_lock()
+        busy.acquire()
+        start_new_thread(help_out, ())
+        self.helpers.append(busy)
 
     def until_error(self, jobs: Iterator[Item]) -> Iterator[Item]:
         for job in jobs:
@@ -60,8 +68,8 @@ class _Crew:
     def finish(self, *, leave_if_interrupted: bool) -> None:
         """Wait for the helpers, then raise the first error."""
         if not (leave_if_interrupted and any(isinstance(error, KeyboardInterrupt) for error in self.errors)):
-            for helper in self.helpers:
-                helper.join()
+            for busy in self.helpers:
+                busy.acquire()
         if self.errors:
             raise self.errors[0]
 

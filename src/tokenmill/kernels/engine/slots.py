@@ -23,7 +23,8 @@ from cython.cimports.tokenmill.kernels.engine.sink import Words
 
 FIRST_BITS = 15
 SPILLED = declare(cython.const[uint64_t], 0x8000000000000000)
-# Long runs recur when they are indents or rules, and seldom when they are phrases of a script without spaces.
+# Long runs recur when they are indents or rules, and less in other scripts. Phrases that end in kana or Han,
+# whose characters start with the bytes E3 to E9, hardly ever do.
 LONGEST_ASCII = declare(cython.const[uint32_t], 256)
 LONGEST_OTHER = declare(cython.const[uint32_t], 48)
 
@@ -156,7 +157,7 @@ class Slots:
             pair = self.pair_for(miss.hash)
             pair[_rarity(pair + 1) > _rarity(pair)] = entry
             self.added += 1
-        if self.added >> self.bits and self.bits < self.most_bits:
+        if self.added >> (self.bits - 1) >= 3 and self.bits < self.most_bits:
             self.grow()
 
     def pair_for(self, hash: uint32_t) -> pointer[Slot]:
@@ -166,11 +167,10 @@ class Slots:
         return _mix(Key(key.low, key.high & ~SPILLED), self.seed) >> 32
 
     def grow(self) -> cython.void:
-        """Grow up to fourfold, in place. An entry only moves up, to slots that are new or already emptied."""
+        """Double in place. An entry only moves up, to slots that are new or already emptied."""
         moved = declare(Slot[2])
         pair: size_t = cast(size_t, 1) << self.bits
-        step: uint32_t = min(2, self.most_bits - self.bits)
-        self.bits += step
+        self.bits += 1
         while pair:
             pair -= 1
             memcpy(moved, self.slots + 2 * pair, 64)
@@ -194,7 +194,9 @@ def _mix(key: Key, seed: Key) -> uint64_t:
 @cython.nogil
 @cython.exceptval(check=False)
 def _is_kept(miss: pointer[cython.const[Miss]]) -> bint:
-    return miss.size <= LONGEST_OTHER or (miss.size <= LONGEST_ASCII and miss.word[miss.size - 1] < 0x80)
+    if miss.size <= LONGEST_KEY or miss.word[miss.size - 1] < 0x80:
+        return miss.size <= LONGEST_ASCII
+    return miss.size <= LONGEST_OTHER and not 0xE3 <= miss.word[miss.size - 3] <= 0xE9
 
 
 @cython.cfunc
