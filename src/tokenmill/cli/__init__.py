@@ -5,6 +5,7 @@ its help. Only the chosen one is imported, because start-up is most of the time 
 """
 
 import argparse
+import atexit
 import gc
 import importlib
 import os
@@ -54,6 +55,7 @@ class Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # Nor is there a need to collect on the way out.
     try:
         if sys.stdout is None:
             raise UsageError("standard output is closed; to discard it, send it to the null device")

@@ -6,9 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tokenmill.detailed.encoding import Encoding
 from tokenmill.errors import InputError
 from tokenmill.kernels.detailed.framer import Framer
@@ -16,6 +13,9 @@ from tokenmill.kernels.detailed.rows import write_rows
 from tokenmill.kernels.detailed.runs import Field  # type: ignore[attr-defined]
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from tokenmill.kernels.detailed.tokens import Text
 
 
@@ -37,6 +37,8 @@ class DetailedBatch(Sequence[Encoding]):
     @cached_property
     def text_indices(self) -> NDArray[np.int64]:
         """For each row, the index of the text that it came from."""
+        import numpy as np
+
         return np.array(self._text_indices, np.int64)
 
     @cached_property
@@ -87,6 +89,8 @@ class DetailedBatch(Sequence[Encoding]):
 
 
 def field_array(rows: Sequence[Encoding], field: Field) -> NDArray[np.int64]:
+    import numpy as np  # Callers who read only lists do not wait for it.
+
     lengths = set(map(len, rows)) or {0}
     if len(lengths) > 1:
         raise InputError(

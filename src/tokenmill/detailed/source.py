@@ -8,7 +8,7 @@ from tokenmill.kernels.detailed.tokens import Names, Source
 from tokenmill.kernels.engine.encoder import Mode
 from tokenmill.kernels.engine.worker import Pool
 from tokenmill.program import Program
-from tokenmill.tables import Section
+from tokenmill.tables import Image, Section
 from tokenmill.tables.cache import cached, key_of
 
 
@@ -32,6 +32,9 @@ def _spells_every_byte(model: Section) -> bool:
 
 
 def _names(program: Program) -> Section:
-    from tokenmill.compiler.models.names import compile_names
+    def compile_image() -> Image:
+        from tokenmill.compiler.models.names import compile_names
 
-    return cached(key_of(program.key, "names"), lambda: {"names": compile_names(program.spec.model)})["names"]
+        return {"names": compile_names(program.spec.model)}
+
+    return cached(key_of(program.key, "names"), compile_image)["names"]

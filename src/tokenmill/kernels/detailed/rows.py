@@ -3,10 +3,10 @@
 import cython
 from cython import address, bint, cast, declare, pointer, size_t
 from cython.cimports.cpython.exc import PyErr_CheckSignals
-from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
+from cython.cimports.cpython.list import PyList_GET_ITEM, PyList_New, PyList_SET_ITEM
 from cython.cimports.cpython.ref import Py_INCREF
 from cython.cimports.libc.stdint import int64_t
-from cython.cimports.tokenmill.kernels.base.native import untrack
+from cython.cimports.tokenmill.kernels.base.native import prefetch, untrack
 from cython.cimports.tokenmill.kernels.detailed.runs import (
     ATTENTION_MASK,
     IDS,
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 # Lists are filled from scratch memory for this many tokens.
 BLOCK = declare(cython.const[size_t], 256)
-_integers = declare(Integers, Integers(1 << 18))
+SHARED_INTEGERS = declare(cython.const[size_t], 1 << 18)
+_integers = declare(Integers, Integers(SHARED_INTEGERS))
 # The offsets of short tokens near the start of a text recur in every text, so each is one tuple.
 SHARED_STARTS = declare(cython.const[size_t], 8192)
 SHARED_LENGTHS = declare(cython.const[size_t], 16)
@@ -156,6 +157,7 @@ class Row:
                 PyErr_CheckSignals()
                 count = min(run.size - first, BLOCK)
                 run.write(field, sequence, first, count, values)
+                _fetch_objects(field, values, count)
                 for position in range(count):
                     item = _pair(values + 2 * position) if field == OFFSETS else _number(values[position])
                     Py_INCREF(item)
@@ -179,6 +181,20 @@ def write_rows(rows: "list[Row]", field: Field, array: int64_t[:, ::1]) -> None:
             if run.size:
                 run.write(field, row.sequence_of(index) if field == SEQUENCE_IDS else 0, 0, run.size, out)
                 out += width * run.size
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _fetch_objects(field: Field, values: pointer[int64_t], count: size_t) -> cython.void:
+    """Start reading the shared objects of a block together, before any branch can hold the reads up."""
+    for position in range(count):
+        if field == OFFSETS:
+            start, end = values[2 * position], values[2 * position + 1]
+            place: size_t = start * SHARED_LENGTHS + end - start
+            prefetch(PyList_GET_ITEM(_pairs, place % (SHARED_STARTS * SHARED_LENGTHS)))
+        else:
+            prefetch(_integers.objects[cast(size_t, values[position]) % SHARED_INTEGERS])
 
 
 @cython.cfunc

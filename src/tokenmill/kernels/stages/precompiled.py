@@ -189,6 +189,8 @@ class Precompiled(Mapper):
         written = start
         position: size_t = span.start
         while position < span.end:
+            plain = self.deal_plain(text + position, span.end - position, written)
+            position, written = position + plain, written + plain
             character = character_at(text, position, span.end)
             rule, end = rule_of(address(self.table), character.code), position + character.size
             size: size_t = rule.size if rule.flags & MAPPED else character.size
@@ -201,6 +203,24 @@ class Precompiled(Mapper):
             if written + size > start:
                 self.deal(written, written + size, claims)
             position, written = end, written + size
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def deal_plain(self, text: pointer[cython.const[uint8_t]], size: size_t, written: size_t) -> size_t:
+        """Give the next origins to a run of unchanged ASCII, and return its length. Its last is left out."""
+        rules = rule_of(address(self.table), 0)
+        count: size_t = 0
+        while count < size and text[count] < 0x80 and not rules[text[count]].flags & (MAPPED | CONTEXTUAL):
+            count += 1
+        if count < 2:
+            return 0
+        count -= 1
+        queue = cast(pointer[Origin], self.queue.data) + self.claimed
+        memmove(cast(pointer[Origin], self.origins.data) + written, queue, count * sizeof(Origin))
+        self.claimed, self.sharing = self.claimed + count, 0
+        return count
 
     @cython.cfunc
     @cython.inline
