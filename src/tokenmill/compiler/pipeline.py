@@ -9,7 +9,7 @@ from tokenmill.compiler.models.pieces import compile_pieces
 from tokenmill.compiler.models.unigram import compile_unigram
 from tokenmill.compiler.models.word_cuts import word_cuts
 from tokenmill.compiler.models.wordpiece import compile_wordlevel, compile_wordpiece
-from tokenmill.compiler.shortcuts import cache_point, keep_spaces, leave_marks
+from tokenmill.compiler.shortcuts import cache_point, keep_spaces, leave_marks, split_first
 from tokenmill.compiler.stages import compile_front, compile_steps
 from tokenmill.compiler.steps import BYTE_MAP, Step, is_split, lower
 from tokenmill.compiler.template import wrapping
@@ -77,6 +77,7 @@ def compile_encoder(spec: Spec, *, literal: bool, hiding: bool) -> Image:
     wordless = not (literal or view.byte_level or any(map(is_split, late)))
     if wordless and isinstance(spec.model, BPE) and is_regular(spec.model):
         late += word_cuts(spec.model, view.mark)
+    late = split_first(late) if literal else late
     point = len(late) if literal else cache_point(late)
     image = as_stages("front", compile_front(spec.added_tokens, early, late[:point]))
     back, marking = leave_marks(late[point:]) if isinstance(spec.model, Unigram) else (late[point:], {})

@@ -1,4 +1,4 @@
-"""Changes to a pipeline that keep its ids and make it faster. They do not keep its words or offsets."""
+"""Changes to a pipeline that keep its ids and make it faster. Only `split_first` keeps words and offsets."""
 
 from msgspec.structs import replace
 
@@ -42,6 +42,20 @@ def _swapped(step: Step, mark: str) -> Step:
     if " " in step.pattern.string:
         return None  # No space is left for it to match.
     return replace(step, pattern=Pattern(string=step.pattern.string.replace(mark, " ")))
+
+
+def split_first(steps: list[Step]) -> list[Step]:
+    """After a split at white space, Metaspace finds no space to mark, and its split can join that one."""
+    match steps:
+        case [
+            *others,
+            WhitespaceSplit() as spaces,
+            Replace(Pattern(string=" ")),
+            Prefix(text) as prefix,
+            Split(Pattern(string=mark), "MergedWithNext", invert=False) as marks,
+        ] if text == mark:
+            return [*others, spaces, marks, prefix]
+    return steps
 
 
 def leave_marks(steps: list[Step]) -> tuple[list[Step], Section]:

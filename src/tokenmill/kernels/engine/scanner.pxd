@@ -7,6 +7,9 @@ from tokenmill.kernels.engine.sink cimport Sink
 from tokenmill.kernels.stages.stage cimport Divider, Passage, Stage
 from tokenmill.kernels.engine.texts cimport Cursor, Document
 
+cdef enum:
+    SPAN_BATCH = 256
+
 cdef class Scanner:
     cdef Chain chain
     cdef Divider divider
@@ -17,6 +20,7 @@ cdef class Scanner:
     cdef Buffer text
     cdef Buffer origins
     cdef Stage window
+    cdef uint32_t bounds[2 * SPAN_BATCH]
     cpdef int follow(self, Policy policy) except -1
     cdef size_t find_seam(self, const Document* document, size_t position, size_t end) except? -1 nogil
     cdef int scan(self, const Document* documents, Cursor at, Cursor stop, Sink sink) except -1 nogil

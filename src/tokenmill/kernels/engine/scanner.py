@@ -164,15 +164,18 @@ class Scanner:
         passage = Passage(self.text.data, self.text.size, NULL, 0, origins)
         self.window.publish_spans(address(passage))
         self.chain.run(address(passage))
-        zero: uint32_t = 0
-        for index in range(passage.count):
+        index: size_t = 0
+        while index < passage.count:
             span = passage.spans + index
-            if span.token == TEXT:
-                size: uint32_t = span.end - span.start
-                words = Words(passage.text + span.start, address(zero), address(size), 1)
-                if self.divider is not None:
-                    words.count = self.divider.divide(words.text, size)
-                    words.starts, words.ends = self.divider.starts, self.divider.ends
+            index += 1
+            if span.token == TEXT and self.divider is None:
+                words = _spans_as_words(address(passage), index - 1, self.bounds)
+                sink.add_words(address(words))
+                index += words.count - 1
+            elif span.token == TEXT:
+                text = passage.text + span.start
+                count = self.divider.divide(text, span.end - span.start)
+                words = Words(text, self.divider.starts, self.divider.ends, count)
                 sink.add_words(address(words))
             elif span.token == DOCUMENT_END:
                 sink.end_document()
@@ -180,3 +183,19 @@ class Scanner:
                 sink.add_token(span)
         self.text.size = self.window.spans.size = 0
         return sink.settle(address(passage))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _spans_as_words(
+    passage: pointer[cython.const[Passage]], first: size_t, bounds: pointer[uint32_t]
+) -> Words:
+    """Up to a batch of `TEXT` spans in a row. A sink is much faster with many words than with one."""
+    count: size_t = 0
+    while count < SPAN_BATCH and first + count < passage.count and passage.spans[first + count].token == TEXT:
+        span = passage.spans + first + count
+        bounds[count], bounds[SPAN_BATCH + count] = span.start, span.end
+        count += 1
+    return Words(passage.text, bounds, bounds + SPAN_BATCH, count)
