@@ -9,11 +9,22 @@ cdef class Buffer:
     cdef public size_t size
     cdef object pages
     cdef Py_ssize_t exports
-    cdef void* reserve(self, size_t capacity) except NULL nogil
-    cdef void* extend(self, size_t size) except NULL nogil
+    cdef int grow(self, size_t capacity) except -1 nogil
     cdef void* zeroed(self, size_t capacity) except NULL nogil
     cdef int release(self) except -1 nogil
     cdef int replace(self, size_t capacity) except -1
+
+    cdef inline void* reserve(self, size_t capacity) except NULL nogil:
+        # Make room for `capacity` bytes, keeping the contents. Returns the start, which may have moved.
+        if capacity > self.capacity or self.data == NULL:
+            self.grow(capacity)
+        return self.data
+
+    cdef inline void* extend(self, size_t size) except NULL nogil:
+        # Add `size` bytes to those in use, and return where they start.
+        self.reserve(self.size + size)
+        self.size += size
+        return self.data + self.size - size
 
 cdef const void* address_of(object table) except? NULL
 cdef Py_ssize_t size_of(object table) except -1

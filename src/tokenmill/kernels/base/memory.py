@@ -42,18 +42,9 @@ class Buffer:
         if self.pages is None:
             free(self.data)
 
-    def reserve(self, capacity: size_t) -> cython.p_void:
-        """Make room for `capacity` bytes, keeping the contents. Returns the start, which may have moved."""
-        if capacity > self.capacity or self.data == NULL:
-            with cython.gil:
-                self.replace(max(capacity, 2 * self.capacity))
-        return self.data
-
-    def extend(self, size: size_t) -> cython.p_void:
-        """Add `size` bytes to those in use, and return where they start."""
-        self.reserve(self.size + size)
-        self.size += size
-        return self.data + self.size - size
+    def grow(self, capacity: size_t) -> cython.int:
+        with cython.gil:
+            return self.replace(max(capacity, 2 * self.capacity))
 
     def zeroed(self, capacity: size_t) -> cython.p_void:
         """Start again with `capacity` zeros."""
