@@ -43,7 +43,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     Job = tuple[dict[str, int], dict[str, int]]  # The cursors at which to start and to stop.
 
-WINDOW = declare(size_t, 32 << 10)
+WINDOW = declare(size_t, 16 << 10)
 
 
 @cython.final
