@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, overload
 
 from tokenmill.detailed.encoding import Encoding
 from tokenmill.errors import InputError
@@ -73,7 +73,11 @@ class DetailedBatch(Sequence[Encoding]):
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> Encoding: ...
+    @overload
+    def __getitem__(self, index: slice) -> DetailedBatch: ...
+    def __getitem__(self, index: int | slice) -> Encoding | DetailedBatch:
         if isinstance(index, slice):
             return DetailedBatch(self._rows[index], self._text_indices[index])
         return self._rows[index]

@@ -13,6 +13,7 @@ cdef class Buffer:
     cdef void* zeroed(self, size_t capacity) except NULL nogil
     cdef int release(self) except -1 nogil
     cdef int replace(self, size_t capacity) except -1
+    cdef int remap(self, size_t capacity) except -1
 
     cdef inline void* reserve(self, size_t capacity) except NULL nogil:
         # Make room for `capacity` bytes, keeping the contents. Returns the start, which may have moved.

@@ -4,6 +4,7 @@ Every buffer has `PADDING` usable bytes past its capacity, so kernels move whole
 """
 
 import mmap
+import sys
 
 import cython
 from cython import NULL, address, cast, declare, pointer, size_t
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 # Memory of half this size or more asks for huge pages: first touch costs far less, and so do TLB misses.
 HUGE_PAGE = declare(size_t, 2 << 20)
+REMAPS = sys.platform == "linux"
 
 
 @cython.final
@@ -60,12 +62,14 @@ class Buffer:
     def replace(self, capacity: size_t) -> cython.int:
         if self.exports:
             raise BufferError("a buffer cannot move while it is viewed")
+        if REMAPS and self.pages is not None and capacity > self.capacity:
+            return self.remap(capacity)
         pages = None
         data: pointer[uint8_t]
         if capacity < HUGE_PAGE // 2:
             data = cast(pointer[uint8_t], calloc(capacity + PADDING, 1))
         else:
-            pages = _map_pages(capacity + PADDING + HUGE_PAGE)
+            pages = _map_pages(capacity, None)
             start = cast(uintptr_t, address_of(pages))
             data = cast(pointer[uint8_t], (start + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1))
         if data == NULL:
@@ -77,6 +81,13 @@ class Buffer:
         self.data, self.capacity, self.pages = data, capacity, pages
         return 0
 
+    def remap(self, capacity: size_t) -> cython.int:
+        """Grow with no copy, so that a large buffer is never in memory twice."""
+        offset: size_t = self.data - cast(pointer[uint8_t], address_of(self.pages))
+        _map_pages(capacity, self.pages)
+        self.data, self.capacity = cast(pointer[uint8_t], address_of(self.pages)) + offset, capacity
+        return 0
+
     def __getbuffer__(self, view: pointer[Py_buffer], flags: cython.int) -> None:
         PyBuffer_FillInfo(view, self, self.reserve(0), self.size, 0, flags)
         self.exports += 1
@@ -85,9 +96,18 @@ class Buffer:
         self.exports -= 1
 
 
-def _map_pages(size: int) -> mmap.mmap:
+def _map_pages(capacity: int, pages: mmap.mmap | None) -> mmap.mmap:
+    """New pages, or these made larger: whole huge ones, with one to spare for alignment."""
+    size = ((capacity + PADDING) // HUGE_PAGE + 2) * HUGE_PAGE
     try:
-        pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+        if pages is None:
+            pages = (
+                mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+                if REMAPS
+                else mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+            )
+        else:
+            pages.resize(size)
     except (OSError, OverflowError) as error:
         raise MemoryError(f"cannot allocate {size:,} bytes") from error
     try:
