@@ -11,3 +11,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def private_table_cache(tmp_path_factory):
     """Unless told where the cache is, keep the tests' tables out of the user's."""
     os.environ.setdefault("TOKENMILL_CACHE", str(tmp_path_factory.mktemp("tables")))
+
+
+def pytest_collection_modifyitems(items):
+    """Once Ray has run in a process, its library can crash a forked child. So its tests come last."""
+    items.sort(key=lambda item: item.path.name == "test_cluster.py")

@@ -183,7 +183,7 @@ def test_a_cell_named_text_is_not_a_header(saved):
         ("a.jsonl", b'{"text":"a"}\n\n{"text":"b\n{"text":"c"}\n', "line 3: this is not JSON"),
         ("a.jsonl", b'{"text":"a"}\n{"text":"\xff"}\n{"text":"c"}', "line 2: .*--encoding"),
         ("a.jsonl", b'{"text":"a"}\n{"text":5}\n{"text":"c"}', "line 2: .*holds 5"),
-        ("a.jsonl", b'{"text":"a"}\n' + b"[" * 5000 + b'\n{"text":"c"}', "line 2: .*nested"),
+        ("a.jsonl", b'{"text":"a"}\n' + b"[" * 200_000 + b'\n{"text":"c"}', "line 2: .*nested"),
         ("a.json", b'[{"text":"a"},\n{"body":"b"},{"text":"c"}]', "line 2, record 2: .*'body'"),
         ("a.csv", b"id,text\n1,a\n2,b,b\n3,c\n", "line 3: the row has 3 cells"),
         ("a.csv", b'id,text\n1,a\n2,"b"b\n3,c\n', "line 3: the quotes"),
