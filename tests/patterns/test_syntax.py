@@ -128,6 +128,8 @@ def test_gaps(regex, expected):
         (r"(?W)\w", "tokenizers", "the flag 'W'"),
         (r"(|a)*", "tiktoken", "prefers to match nothing"),
         (r"(?i)s(?:s)", "tokenizers", "'ss' with case ignored"),
+        (r"[a[^\x00-\x{ff}]]", "tokenizers", "a negated class inside another"),
+        (r"[^a[^\P{ASCII}]]", "tokenizers", "a negated class of ASCII"),
         (r"\w+\.?\w+", "tiktoken", "which tiktoken rewrites"),
         (r"(?:a+(?:ba+)?)+", "tiktoken", "which tiktoken rewrites"),
         ("\ud800", "tokenizers", "U+D800"),

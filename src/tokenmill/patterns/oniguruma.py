@@ -24,6 +24,7 @@ from tokenmill.patterns.tree import (
 from tokenmill.unicode.ranges import Ranges, intersection
 
 STEPS_IN_A_FOLD = 50
+PAST_ASCII = 0x80
 ANCHORS = {
     # No line starts at the end of the text.
     "^": choice(TEXT_START, series(Behind(NEWLINE.ranges), Ahead(ANY))),
@@ -53,6 +54,7 @@ class OnigurumaParser(Parser):
     def __init__(self, regex: str, budget: Budget) -> None:
         super().__init__(regex, budget)
         self.has_search_start = False
+        self.negations: list[Ranges] = []  # The members of each negated class so far.
         # The last letter read with case ignored, if only groups have come since, and where it ended.
         self.last_letter = ("", 0)
 
@@ -98,6 +100,22 @@ class OnigurumaParser(Parser):
                 if not bounds:
                     break
         return self.regex[start : self.place]
+
+    def bracket(self) -> tuple[Ranges, bool]:
+        """Oniguruma keeps a class's ASCII apart from the rest, and can lose track when negations nest."""
+        first = len(self.negations)
+        ranges, negated = super().bracket()
+        is_ascii = all(last < PAST_ASCII for _, last in ranges)
+        for inner in filter(None, self.negations[first:]):
+            if inner[0][0] == 0 and inner[0][1] >= PAST_ASCII:
+                raise self.unsupported("a negated class inside another, with all from U+0000 to U+0080")
+            if negated and is_ascii and inner[-1][1] >= PAST_ASCII:
+                raise self.unsupported(
+                    "a negated class of ASCII that holds a negated class of other characters"
+                )
+        if negated:
+            self.negations.append(ranges)
+        return ranges, negated
 
     def class_node(self, ranges: Ranges, negated: bool) -> Node:
         single = super().class_node(ranges, negated)
