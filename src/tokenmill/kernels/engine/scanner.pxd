@@ -1,4 +1,4 @@
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint8_t, uint32_t
 
 from tokenmill.kernels.stages.added cimport AddedTokens, Policy
 from tokenmill.kernels.stages.chain cimport Chain
@@ -20,6 +20,7 @@ cdef class Scanner:
     cdef Buffer text
     cdef Buffer origins
     cdef Stage window
+    cdef uint8_t joined[0x80 * 0x80]
     cdef uint32_t bounds[2 * SPAN_BATCH]
     cpdef int follow(self, Policy policy) except -1
     cdef size_t find_seam(self, const Document* document, size_t position, size_t end) except? -1 nogil

@@ -8,9 +8,10 @@ import cython
 from cython import NULL, address, bint, cast, declare, pointer, size_t, sizeof
 from cython.cimports.libc.stdint import uint8_t, uint32_t
 from cython.cimports.tokenmill.kernels.base.memory import Buffer
-from cython.cimports.tokenmill.kernels.base.signals import check_signals, heed_signals
+from cython.cimports.tokenmill.kernels.base.signals import SIGNAL_STEPS, check_signals, heed_signals
 from cython.cimports.tokenmill.kernels.engine.sink import Sink, Words
 from cython.cimports.tokenmill.kernels.engine.texts import (
+    UTF8,
     Cursor,
     Document,
     Texts,
@@ -74,7 +75,7 @@ class Scanner:
         return 0
 
     def seam_after(self, text: "str | bytes", position: size_t) -> int:
-        """The first seam at or after `position`, or the length of the text if there is none."""
+        """The first seam at or after `position`, or the length of the text if none is within reach."""
         document = declare(Document)
         describe(text, address(document))
         return self.find_seam(address(document), position, document.length)
@@ -104,15 +105,23 @@ class Scanner:
         return [*jobs, (start, texts.end)]
 
     def find_seam(self, document: pointer[cython.const[Document]], position: size_t, end: size_t) -> size_t:
+        """The first seam from `position`, or else `end`. It gives up once the run is too long to encode."""
         seam = declare(Seam)
-        for at in range(max(position, 1), end):
-            heed_signals(at)
+        at: size_t = max(position, 1)
+        last: size_t = min(end, position + LARGEST_PASSAGE)
+        while at < last:
             if read_seam(document, at, address(seam)):
                 verdict = self.chain.judge(address(seam))
                 if verdict == PASSES and self.divider is not None:
                     verdict = self.divider.judge(address(seam))
                 if verdict == DIVIDES:
                     return at
+                if seam.left | seam.right < 0x80:
+                    self.joined[seam.left << 7 | seam.right] = True
+            at += 1
+            heed_signals(at)
+            if document.width == UTF8:
+                at = _skip_joined(self.joined, document.data, at, min(last, at | SIGNAL_STEPS - 1))
         return end
 
     def scan(
@@ -199,3 +208,16 @@ def _spans_as_words(
         bounds[count], bounds[SPAN_BATCH + count] = span.start, span.end
         count += 1
     return Words(passage.text, bounds, bounds + SPAN_BATCH, count)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _skip_joined(
+    joined: pointer[cython.const[uint8_t]], text: pointer[cython.const[uint8_t]], at: size_t, end: size_t
+) -> size_t:
+    """Move past the pairs of ASCII characters that are known to be no seam."""
+    while at < end and text[at - 1] | text[at] < 0x80 and joined[text[at - 1] << 7 | text[at]]:
+        at += 1
+    return at
