@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+
 from tokenmill.tables import Image, Section, cache, stages_of, start_kernel
 
 TYPE_CHECKING = False
@@ -33,9 +35,16 @@ class Program:
         from tokenmill.compiler.pipeline import compile_tokenizer
         from tokenmill.errors import naming
 
-        spec = read_spec()
-        with naming(name):
-            return cls(key, cache.store(key, compile_tokenizer(spec)), spec)
+        # A vocabulary is many objects and no garbage. Collecting meanwhile would add a tenth to the time.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            spec = read_spec()
+            with naming(name):
+                return cls(key, cache.store(key, compile_tokenizer(spec)), spec)
+        finally:
+            if was_collecting:
+                gc.enable()
 
     @classmethod
     def of(cls, spec: Spec) -> Program:

@@ -105,6 +105,8 @@ class _Rules:
 
     def threats(self, side: str, symbols: Numbers, bounds: Numbers) -> NDArray[np.uint64]:
         """The groups of the neighbours on one side that merge with each symbol at a rank up to its bound."""
+        questions, answers = np.unique(symbols << 31 | bounds, return_inverse=True)
+        symbols, bounds = np.divmod(questions, 1 << 31)
         distinct, rows = np.unique(symbols, return_inverse=True)
         own = self.merges["right" if side == "left" else "left"]
         involved = np.isin(own, distinct)
@@ -112,7 +114,7 @@ class _Rules:
         places = (np.searchsorted(distinct, own[involved]), self.neighbours[side][involved])
         np.minimum.at(earliest, places, self.merges["rank"][involved])
         threatened = earliest[rows] <= bounds.astype(np.uint32)[:, None]
-        return np.packbits(threatened, bitorder="little").view(np.uint64)
+        return np.packbits(threatened, bitorder="little").view(np.uint64)[answers]
 
 
 def _or_else(symbols: Numbers, others: Numbers) -> Numbers:
