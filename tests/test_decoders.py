@@ -111,6 +111,14 @@ def test_a_stream_of_bad_bytes():
     assert tokenizer.decode_bytes([0, 1, 2]) == b"A\x80a"
 
 
+def test_an_empty_token_divides_a_run_of_bytes():
+    erasing = {"type": "Replace", "pattern": {"String": "x"}, "content": ""}
+    decoder = {"type": "Sequence", "decoders": [erasing, {"type": "ByteFallback"}, {"type": "Fuse"}]}
+    tokenizer = from_document(document_of(["<0xC3>", "<0xA9>", "x"], decoder))
+    assert tokenizer.decode(iter([0, 1, 0, 1])) == "éé"
+    assert tokenizer.decode(iter([0, 1, 0, 2, 1])) == "\ufffd" * 4
+
+
 def test_a_stream_waits_for_whole_characters():
     assert streamed(toy(), [*"a€".encode(), 0xE2]) == ["a", "", "", "€", "", "\ufffd"]
 

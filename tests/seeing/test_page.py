@@ -59,7 +59,9 @@ def test_markup_stays_text_in_a_browser(tmp_path):
         "--dump-dom",
         page.as_uri(),
     ]
-    shown = Page(subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode())
+    unsanitized = {**os.environ, "LD_PRELOAD": ""}
+    result = subprocess.run(command, env=unsanitized, capture_output=True, check=True, timeout=120)
+    shown = Page(result.stdout.decode())
 
     assert not shown.tags & {"script", "img", "svg", "iframe", "link"}
     names = {name for name, _ in shown.attributes}

@@ -50,6 +50,7 @@ def compile_decoder(spec: Spec) -> Section:
         "places": "".join(str(place & varying) for place in range(PLACES)),
         "steps": pack(plan.rest),
         "joins": int(plan.joins),
+        "has_bytes": int(plan.falls_back),
         "collapses": int(collapses),
         "stripped": plan.strip.content.encode(),
         "strip_count": plan.strip.start,

@@ -45,6 +45,7 @@ class Decoder:
     blobs: pointer[cython.const[uint8_t]][PLACES]
     count: uint64_t
     joins: bint  # Whether the steps left for Python take the whole text, and not its tokens.
+    has_bytes: bint
     collapses = declare(bint, visibility="readonly")  # A repeated id counts once.
     holds_last = declare(bint, visibility="readonly")  # The last token is spelled otherwise.
     holds_all = declare(bint, visibility="readonly")  # Steps are left for Python.
@@ -59,7 +60,7 @@ class Decoder:
             self.entries[place] = cast(pointer[uint32_t], address_of(tables[f"entries{name}"]))
             self.blobs[place] = cast(pointer[uint8_t], address_of(tables[f"blob{name}"]))
         self.count = size_of(tables["entries0"]) // sizeof(uint32_t) - 1
-        self.joins, self.collapses = tables["joins"], tables["collapses"]
+        self.joins, self.has_bytes, self.collapses = tables["joins"], tables["has_bytes"], tables["collapses"]
         self.holds_last = tables["places"][:LAST] != tables["places"][LAST:]
         self.holds_all = size_of(tables["steps"]) > 0
         self.stripped, self.strip_count = bytes(tables["stripped"]), tables["strip_count"]
@@ -68,8 +69,12 @@ class Decoder:
         if self.holds_all and not self.joins:
             kept = [kept for id in ids for kept in self.select(id, skip_special_tokens, skip_unknown)]
             return self.interpret([self.piece(id, 0)[0].decode() for id in kept])
-        spool = _spool(self, ids, _skipped(skip_special_tokens, skip_unknown), True)
+        spool = _spool(self, ids, _skipped(skip_special_tokens, skip_unknown), False)
         text = PyUnicode_DecodeUTF8(spool.start(), spool.size(), "replace")
+        # If the whole is valid, so is each run of byte tokens, unless only an empty token divides two.
+        if self.has_bytes and (spool.has_empty or "\ufffd" in text):
+            spool = _spool(self, spool.ids, spool.skipped, True)
+            text = PyUnicode_DecodeUTF8(spool.start(), spool.size(), "replace")
         return self.interpret([text]) if self.holds_all else text
 
     def decode_bytes(self, ids: "Any", skip_special_tokens: bint, skip_unknown: bint = False) -> bytes:
@@ -124,7 +129,9 @@ class Spool:
     """The bytes of one call, as they gather."""
 
     decoder: Decoder
+    ids: object  # In a form that can be read again.
     text: Buffer
+    has_empty: bint
     skipped: uint32_t  # The kinds to leave out.
     watched: uint32_t  # The kinds that need more than a copy.
     written: size_t  # How many tokens.
@@ -214,7 +221,7 @@ class Spool:
                 break
             start: size_t = entries[id] >> KIND_BITS
             size: size_t = (entries[id + 1] >> KIND_BITS) - start
-            if unlikely(size > SHORT_COPY or out + size > end):
+            if unlikely(size - 1 >= SHORT_COPY or out + size > end):
                 break
             memcpy(out, blob + start, SHORT_COPY)
             out += size
@@ -241,6 +248,7 @@ class Spool:
         else:
             self.end_run()
         self.written, self.last = self.written + 1, id
+        self.has_empty |= place != FIRST and self.last_size(place) == 0
         return self.write(place)
 
     @cython.cfunc
@@ -285,10 +293,10 @@ def _spool(decoder: Decoder, ids: "Any", skipped: uint32_t, mending: bint) -> Sp
     spool: Spool = Spool.__new__(Spool)
     spool.decoder, spool.text, spool.skipped = decoder, Buffer.__new__(Buffer), skipped
     spool.watched = skipped | ABSENT | (BYTE if mending else 0)
-    if type(ids) is list:
+    if type(ids) is list or not spool.add_array(ids):
+        ids = ids if type(ids) is list else list(ids)
         spool.add_list(ids)
-    elif not spool.add_array(ids):
-        spool.add_list(list(ids))
+    spool.ids = ids
     spool.finish()
     return spool
 
