@@ -112,9 +112,9 @@ def test_a_stream_of_bad_bytes():
 
 
 def test_an_empty_token_divides_a_run_of_bytes():
-    erasing = {"type": "Replace", "pattern": {"String": "x"}, "content": ""}
+    erasing = {"type": "Replace", "pattern": {"String": "z"}, "content": ""}
     decoder = {"type": "Sequence", "decoders": [erasing, {"type": "ByteFallback"}, {"type": "Fuse"}]}
-    tokenizer = from_document(document_of(["<0xC3>", "<0xA9>", "x"], decoder))
+    tokenizer = from_document(document_of(["<0xC3>", "<0xA9>", "z"], decoder))
     assert tokenizer.decode(iter([0, 1, 0, 1])) == "éé"
     assert tokenizer.decode(iter([0, 1, 0, 2, 1])) == "\ufffd" * 4
 
