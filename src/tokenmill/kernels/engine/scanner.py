@@ -108,7 +108,7 @@ class Scanner:
         """The first seam from `position`, or else `end`. It gives up once the run is too long to encode."""
         seam = declare(Seam)
         at: size_t = max(position, 1)
-        last: size_t = min(end, position + LARGEST_PASSAGE)
+        last: size_t = min(end, position + LARGEST_PASSAGE // (document.width + 1))
         while at < last:
             if read_seam(document, at, address(seam)):
                 verdict = self.chain.judge(address(seam))
