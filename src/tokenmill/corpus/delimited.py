@@ -71,7 +71,7 @@ class _Table:
         while True:
             line = self.rows.line_num + 1
             try:
-                row = self._next_row(width)
+                row = self._next_row(width, line)
             except StopIteration:
                 return
             except BadRecord as fault:
@@ -80,13 +80,13 @@ class _Table:
                 if row:
                     yield row
 
-    def _next_row(self, width: int) -> list[str]:
+    def _next_row(self, width: int, first_line: int) -> list[str]:
         try:
             row = next(self.rows)
         except csv.Error as error:
             remedy = f"; {UNQUOTED_REMEDY}" if self.format == "tsv" else ""
             raise BadRecord(f"the quotes of this row are broken ({error}){remedy}") from None
-        if self.format == "tsv" and _may_be_several_rows(row):
+        if self.format == "tsv" and self.rows.line_num > first_line and _may_be_several_rows(row):
             raise BadRecord(
                 f"a quoted cell spans lines that could each be a row; {UNQUOTED_REMEDY}, "
                 "or else --input_format csv"
