@@ -13,7 +13,7 @@ from setuptools import Extension, setup
 
 CHECKED = os.environ.get("TOKENMILL_CHECKED") == "1"
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
-OPTIMIZATION = ["-O1", "-g"] if CHECKED else ["-O3", "-funroll-loops", "-g0"]
+OPTIMIZATION = ["-O1", "-g"] if CHECKED else ["-O3", "-g0"]
 # The instructions that NumPy requires too: POPCNT and 128-bit vectors up to SSE4.2.
 BASELINE = ["-march=x86-64-v2"] if platform.machine().lower() in ("x86_64", "amd64") else []
 

@@ -11,13 +11,12 @@ from tokenmill.errors import InputError, LimitError
 from tokenmill.kernels.models.bpe import BPE as BPEKernel
 from tokenmill.kernels.models.bpe import JOIN_BITS, JOIN_MULTIPLIER, store_outlines
 from tokenmill.kernels.models.lanes import PLACE_BITS  # type: ignore[attr-defined]
-from tokenmill.kernels.models.pairs import store_pairs
+from tokenmill.kernels.models.pairs import ID_BITS, store_pairs  # type: ignore[attr-defined]
 from tokenmill.limits import MOST_MERGES
 from tokenmill.spec.models import BPE, FALLBACK_TOKENS
 from tokenmill.tables import Section
 
-# The layout of the kernels' `Merge`.
-MERGE = np.dtype([("right", "u4"), ("left", "u4"), ("rank", "u4"), ("product", "u4")])
+MERGE = np.dtype([("left", "u4"), ("right", "u4"), ("rank", "u4"), ("product", "u4")])
 
 
 def compile_bpe(
@@ -41,11 +40,14 @@ def compile_bpe(
         "random": bool(model.dropout),
     }
     section["joins"] = b"\xff" * (1 << JOIN_BITS >> 3)
+    section |= _whole_words(Words([], words.ids[:0]))
     whole = np.zeros(len(words.ids), bool)
     if regular := is_regular(model):
         merges, whole = _survey(section, merges, words)
+    merges = _ranked_by_product(merges)
     if not model.dropout:
-        whole |= model.ignore_merges
+        section |= _preloaded(words.where(whole | model.ignore_merges))
+        section |= _whole_words(words.where(~whole & model.ignore_merges))
         if byte_level and regular:
             starts = byte_level_starts(merges, section["byte_symbols"])
             section |= pack_starts(starts)
@@ -53,7 +55,7 @@ def compile_bpe(
             section |= _openers(merges, starts, section["byte_symbols"])
     if regular:
         section["joins"] = _joins(merges, starts)
-    return section | store_pairs(merges) | _whole_words(words.where(whole))
+    return section | _pair_tables(merges)
 
 
 def has_affixes(model: BPE) -> bool:
@@ -83,10 +85,28 @@ def _merge_rows(model: BPE, hidden: frozenset[int], ranks: list[int] | None) -> 
             rows[column] = np.fromiter(map(model.vocab.__getitem__, tokens), np.uint32, len(rows))
     except KeyError as error:
         raise InputError(f"a merge needs the token {error}, which is not in the vocabulary; add it") from None
-    # A repeated merge keeps its last rank.
-    _, last = np.unique(rows.view(np.uint64)[-2::-2], return_index=True)
+    # A repeated merge keeps its last rank. The rows come out sorted by pair.
+    _, last = np.unique(_pairs_of(rows)[::-1], return_index=True)
     rows = rows[::-1][last]
     return rows[~np.isin(rows["product"], list(hidden))]
+
+
+def _pairs_of(merges: NDArray[np.void]) -> NDArray[np.uint64]:
+    return merges["left"].astype(np.uint64) << ID_BITS | merges["right"]
+
+
+def _pair_tables(merges: NDArray[np.void]) -> Section:
+    rows = merges.copy()
+    rows.view(np.uint64)[::2] = _pairs_of(merges)  # The kernels' `Merge` has one number for the pair.
+    return store_pairs(rows)
+
+
+def _ranked_by_product(merges: NDArray[np.void]) -> NDArray[np.void]:
+    """Where the products rise with the ranks they can serve as ranks, which halves the table."""
+    rising = merges[np.argsort(merges["rank"])]
+    if all((rising[column][1:] > rising[column][:-1]).all() for column in ("rank", "product")):
+        merges["rank"] = merges["product"]
+    return merges
 
 
 def _openers(merges: NDArray[np.void], starts: NDArray[np.void], byte_symbols: NDArray[np.uint32]) -> Section:
@@ -105,6 +125,15 @@ def _whole_words(words: Words) -> Section:
     return {**words.table("words"), "outlines": store_outlines(words.texts)}
 
 
+def _preloaded(words: Words) -> Section:
+    sizes = np.fromiter(map(len, words.texts), np.int64, len(words.texts))
+    keys = np.array(words.texts, "S16").view(np.uint8).reshape(-1, 16)
+    keys[:, -1] = sizes
+    order = np.argsort(words.ids, kind="stable")
+    order = order[sizes[order] < 16]
+    return {"token_keys": keys[order], "token_ids": words.ids[order]}
+
+
 def _survey(
     alphabet: Section, merges: NDArray[np.void], words: Words
 ) -> tuple[NDArray[np.void], NDArray[np.bool_]]:
@@ -113,15 +142,15 @@ def _survey(
     In any word, the merges inside a token are those of its text alone. So no other merge can ever apply, and
     each token is the product of at most one that does.
     """
-    tables = {**alphabet, **store_pairs(merges), **_whole_words(Words([], words.ids[:0]))}
+    tables = {**alphabet, **_pair_tables(merges)}
     tables.pop("missing_unknown", None)
-    slots = np.frombuffer(tables["merges"], MERGE)
+    slots = np.frombuffer(tables["merges"], np.uint64)
     used = np.zeros(len(slots), bool)
     buffers = BPEKernel(tables, False).survey(words.texts, used)
     results, totals = (np.frombuffer(buffer, np.uint32) for buffer in buffers)
     whole = np.diff(totals, prepend=0) == 1
     whole[whole] = results[totals[whole] - 1] == words.ids[whole]
-    return slots[used], whole
+    return merges[np.searchsorted(_pairs_of(merges), np.sort(slots[used] >> ID_BITS))], whole
 
 
 def _joins(merges: NDArray[np.void], starts: NDArray[np.void]) -> NDArray[np.uint8]:

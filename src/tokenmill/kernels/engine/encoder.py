@@ -3,6 +3,7 @@
 import cython
 from cython import address, bint, cast, declare, pointer, size_t
 from cython.cimports.libc.stdint import uint32_t
+from cython.cimports.tokenmill.kernels.base.native import prefetch
 from cython.cimports.tokenmill.kernels.engine.integers import Integers
 from cython.cimports.tokenmill.kernels.engine.texts import Cursor, Document, describe
 from cython.cimports.tokenmill.kernels.engine.word_cache import Output
@@ -89,6 +90,8 @@ class Encoder:
         mode = self.mode_for(special)
         document = declare(Document)
         describe(text, address(document))
+        for line in range(3):
+            prefetch(document.data + document.length * max(document.width, 1) + 64 * line + 32)
         if document.length >= HUGE_TEXT or mode.pool.random:
             output: Output = self._encode_all([text], add_special_tokens, special, seed=seed)
             return self._integers.to_list(output, 0, output.count)

@@ -9,7 +9,7 @@ import cython
 from cython import NULL, address, bint, cast, declare, pointer, size_t, sizeof
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcmp, memcpy, memset
-from cython.cimports.tokenmill.kernels.base.memory import Buffer
+from cython.cimports.tokenmill.kernels.base.memory import Buffer, address_of, size_of
 from cython.cimports.tokenmill.kernels.base.native import load64, prefetch, store64
 from cython.cimports.tokenmill.kernels.base.words import (
     KEY_MASKS,
@@ -22,6 +22,8 @@ from cython.cimports.tokenmill.kernels.base.words import (
 from cython.cimports.tokenmill.kernels.engine.sink import Words
 
 FIRST_BITS = 15
+MOST_PRELOADED = 1 << 17
+AHEAD = declare(cython.const[size_t], 16)
 SPILLED = declare(cython.const[uint64_t], 0x8000000000000000)
 # Long runs recur when they are indents or rules, and less in other scripts. Phrases that end in kana or Han,
 # whose characters start with the bytes E3 to E9, hardly ever do.
@@ -43,6 +45,22 @@ class Slots:
         self.memory, self.spill = Buffer(), Buffer()
         self.slots = cast(pointer[Slot], self.memory.reserve(size))
         self.spill.reserve(max(budget - size, 0))
+
+    def preload(self, keys: object, ids: object) -> None:
+        """Start with the commonest of some words that are one token each. The commonest come first."""
+        count: size_t = min(size_of(ids) // 4, MOST_PRELOADED, 1 << int(self.most_bits))
+        while cast(size_t, 1) << self.bits < count:
+            self.bits += 1
+        words, tokens = cast(pointer[Key], address_of(keys)), cast(pointer[uint32_t], address_of(ids))
+        entry = declare(Slot)
+        store64(entry.values + 2, cast(uint64_t, 1) << 56)
+        with cython.nogil:
+            while count:
+                count -= 1
+                prefetch(self.pair_for(self.hash_of(words[count - min(count, AHEAD)])))
+                entry.key = words[count]
+                store64(entry.values, tokens[count])
+                _replace_rarer(self.pair_for(self.hash_of(entry.key)), entry)
 
     def look_up(self, words: pointer[cython.const[Words]], hits: Buffer, misses: Buffer) -> cython.int:
         """Append the values of words that lie in their slots to `hits`, and other words to `misses`."""
@@ -154,8 +172,7 @@ class Slots:
                 store64(entry.values, cast(uint64_t, miss.count) << 32 | self.spill.size)
                 store64(entry.values + 2, cast(uint64_t, 1) << 56)
                 self.spill.size += size
-            pair = self.pair_for(miss.hash)
-            pair[_rarity(pair + 1) > _rarity(pair)] = entry
+            _replace_rarer(self.pair_for(miss.hash), entry)
             self.added += 1
         if self.added >> (self.bits - 1) >= 3 and self.bits < self.most_bits:
             self.grow()
@@ -206,4 +223,12 @@ def _is_kept(miss: pointer[cython.const[Miss]]) -> bint:
 def _rarity(slot: pointer[cython.const[Slot]]) -> uint64_t:
     """Highest for an empty slot. Common words have few tokens, with low ids, and are spilled early."""
     count: uint64_t = slot.values[3] >> 24 | slot.key.high >> 63 << 1
-    return (count << 32 | slot.values[0]) - 1
+    return (count << 15) + (slot.values[0] & (cast(uint32_t, slot.key.high >> 63) - 1)) - 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _replace_rarer(pair: pointer[Slot], entry: Slot) -> cython.void:
+    pair[_rarity(pair + 1) > _rarity(pair)] = entry

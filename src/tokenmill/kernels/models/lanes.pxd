@@ -1,6 +1,6 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from tokenmill.kernels.models.pairs cimport Merge, Pairs
+from tokenmill.kernels.models.pairs cimport Pairs, Slot
 
 cpdef enum:
     BLOCK = 16  # Symbols whose best merge one vector operation finds.
@@ -19,7 +19,7 @@ cdef struct Lane:
 
 cdef struct Query:
     uint64_t pair
-    const Merge* merge
+    const Slot* slot
     uint32_t place
 
 cdef struct Opener:  # The merge of two ASCII characters.

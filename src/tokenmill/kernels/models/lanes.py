@@ -10,7 +10,7 @@ from cython import NULL, address, cast, declare, pointer, size_t
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenmill.kernels.base.native import leading_zeros, prefetch, trailing_zeros
-from cython.cimports.tokenmill.kernels.models.pairs import find_merge
+from cython.cimports.tokenmill.kernels.models.pairs import NO_RANK, find_slot, pair_of, product_in, rank_in
 
 NO_MERGE = declare(cython.const[uint32_t], 0xFFFFFFFF)
 
@@ -77,14 +77,13 @@ class Lanes:
     def answer(self, count: size_t) -> cython.void:
         pairs = self.pairs
         for index in range(count):
-            self.queries[index].merge = find_merge(address(pairs), self.queries[index].pair)
-            prefetch(self.queries[index].merge)
+            self.queries[index].slot = find_slot(address(pairs), self.queries[index].pair)
+            prefetch(self.queries[index].slot)
         for index in range(count):
             query = self.queries + index
-            pair, merge, place = query.pair, query.merge, query.place
-            absent: uint32_t = merge.pair != pair
-            self.keys[place] = merge.rank << PLACE_BITS | place | -absent
-            self.products[place] = merge.product
+            pair, slot, place = query.pair, query.slot, query.place
+            self.keys[place] = rank_in(slot, pair) << PLACE_BITS | place
+            self.products[place] = product_in(address(pairs), slot)
 
     def choose(self, count: size_t) -> size_t:
         """Find each active lane's best merge, and keep the lanes that have one."""
@@ -94,7 +93,7 @@ class Lanes:
             best = _smallest(self.keys + lane.offset, (lane.size + BLOCK - 1) // BLOCK)
             lane.best = best
             self.active[kept] = lane
-            kept += best != NO_MERGE
+            kept += best >> PLACE_BITS != NO_RANK
         return kept
 
     def apply(self, count: size_t) -> size_t:
@@ -112,8 +111,8 @@ class Lanes:
             lane.alive = earlier | (later | 1) << bit
             product = self.products[place]
             if self.used:
-                pair = cast(uint64_t, self.symbols[place]) << 32 | self.symbols[right]
-                self.used[find_merge(address(self.pairs), pair) - self.pairs.merges] = True
+                pair = pair_of(self.symbols[place], self.symbols[right])
+                self.used[find_slot(address(self.pairs), pair) - self.pairs.slots] = True
             self.symbols[place] = product
             self.keys[place] = self.keys[right] = NO_MERGE
             following = (place + trailing_zeros(later | one << 63)) % PLACES
@@ -142,4 +141,4 @@ def _smallest(keys: pointer[cython.const[uint32_t]], blocks: size_t) -> uint32_t
 @cython.nogil
 @cython.exceptval(check=False)
 def _ask(query: pointer[Query], left: uint64_t, right: uint64_t, place: uint32_t) -> cython.void:
-    query.pair, query.place = left << 32 | right, place
+    query.pair, query.place = pair_of(left, right), place

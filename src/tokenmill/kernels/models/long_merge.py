@@ -9,7 +9,7 @@ from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.tokenmill.kernels.base.memory import Buffer
 from cython.cimports.tokenmill.kernels.base.signals import heed_signals
 from cython.cimports.tokenmill.kernels.base.words import Key, hash_key
-from cython.cimports.tokenmill.kernels.models.pairs import find_merge
+from cython.cimports.tokenmill.kernels.models.pairs import NO_RANK, find_slot, pair_of, product_in, rank_in
 
 GONE = declare(cython.const[uint32_t], 0xFFFFFFFF)
 GOLDEN_RATIO = declare(uint64_t, 0x9E3779B97F4A7C15)
@@ -47,13 +47,14 @@ class LongMerger:
             right = following[left]
             if right >= size:
                 continue
-            pair = cast(uint64_t, symbols[left]) << 32 | symbols[right]
-            merge = find_merge(address(self.pairs), pair)
-            if merge.pair != pair or merge.rank != key >> 32:
+            pair = pair_of(symbols[left], symbols[right])
+            slot = find_slot(address(self.pairs), pair)
+            if rank_in(slot, pair) != key >> 32:
                 continue
             if self.used:
-                self.used[merge - self.pairs.merges] = True
-            symbols[left], following[left], following[right] = merge.product, following[right], GONE
+                self.used[slot - self.pairs.slots] = True
+            symbols[left] = product_in(address(self.pairs), slot)
+            following[left], following[right] = following[right], GONE
             if left:
                 self.offer(symbols, previous[left], left)
             if following[left] < size:
@@ -62,10 +63,10 @@ class LongMerger:
         return following
 
     def offer(self, symbols: pointer[cython.const[uint32_t]], left: uint32_t, right: uint32_t) -> cython.int:
-        pair = cast(uint64_t, symbols[left]) << 32 | symbols[right]
-        merge = find_merge(address(self.pairs), pair)
-        if merge.pair == pair:
-            self.push(cast(uint64_t, merge.rank) << 32 | left)
+        pair = pair_of(symbols[left], symbols[right])
+        rank: uint64_t = rank_in(find_slot(address(self.pairs), pair), pair)
+        if rank != NO_RANK:
+            self.push(rank << 32 | left)
         return 0
 
     def push(self, key: uint64_t) -> cython.int:

@@ -13,15 +13,29 @@ from cython.cimports.tokenmill.kernels.base.words import random_seed
 from tokenmill.tables import Section
 
 PAIRS_PER_BUCKET = 3
+MARKS = declare(uint32_t[256])
+
+
+@cython.cfunc
+def _fill_marks() -> cython.void:
+    choices = [1 << high | 1 << low for high in range(32 - PILOT_BITS) for low in range(high)]
+    for index in range(256):
+        MARKS[index] = choices[index % len(choices)] << PILOT_BITS
+
+
+_fill_marks()
 
 
 def open_pairs(tables: Section) -> Pairs:
+    has_products: uint64_t = tables["has_products"]
     return Pairs(
-        cast(pointer[Merge], address_of(tables["merges"])),
-        cast(pointer[Bucket], address_of(tables["buckets"])),
+        cast(pointer[Slot], address_of(tables["merges"])),
+        cast(pointer[uint32_t], address_of(tables["buckets"])),
+        address(MARKS[0]),
         tables["multiplier"],
-        size_of(tables["buckets"]) // sizeof(Bucket),
-        size_of(tables["merges"]) // sizeof(Merge),
+        size_of(tables["buckets"]) // sizeof(uint32_t),
+        size_of(tables["merges"]) // sizeof(Slot) >> has_products,
+        has_products,
     )
 
 
@@ -29,12 +43,16 @@ def store_pairs(rows: object) -> Section:
     """The tables for an array of `Merge` rows, no two of which have the same pair."""
     merges = cast(pointer[Merge], address_of(rows))
     count: size_t = size_of(rows) // sizeof(Merge)
+    has_products: bint = False
+    for index in range(count):
+        has_products |= merges[index].rank != merges[index].product
     while True:
         slots, buckets = Buffer(), Buffer()
-        size = (count + count // 8 + 1) * sizeof(Merge)
+        size = (count + count // 8 + 1) * sizeof(Slot) << has_products
         memset(slots.extend(size), 0xFF, size)
-        buckets.extend(sizeof(Bucket) * (count // PAIRS_PER_BUCKET + 1))
+        buckets.extend(sizeof(uint32_t) * (count // PAIRS_PER_BUCKET + 1))
         tables = {"merges": slots, "buckets": buckets, "multiplier": random_seed().low | 1}
+        tables["has_products"] = has_products
         if _fill(open_pairs(tables), merges, count):
             return tables
 
@@ -73,22 +91,25 @@ def _fill(pairs: Pairs, merges: pointer[Merge], count: size_t) -> bint:
 def _place(
     pairs: pointer[Pairs], bucket: uint64_t, members: pointer[Merge], size: size_t, taken: pointer[uint8_t]
 ) -> bint:
-    slots = declare(uint64_t[32])
-    for pilot in range(1 << 16):
+    places = declare(uint64_t[32])
+    marks: uint32_t = 0
+    for index in range(size):
+        marks |= marks_of(pairs, members[index].pair)
+    for entry in range(marks, marks + (cast(uint64_t, 1) << PILOT_BITS)):
         placed: size_t = 0
         while placed < size:
-            slots[placed] = slot_of(pairs, members[placed].pair, pilot)
-            if taken[slots[placed]]:
+            places[placed] = place_of(pairs, members[placed].pair, entry)
+            if taken[places[placed]]:
                 break
-            taken[slots[placed]] = True
+            taken[places[placed]] = True
             placed += 1
         if placed == size:
-            entry = cast(pointer[Bucket], pairs.buckets) + bucket
-            entry.pilot = pilot
+            cast(pointer[uint32_t], pairs.buckets)[bucket] = entry
             for index in range(size):
-                entry.marks |= 1 << mark_of(pairs, members[index].pair)
-                cast(pointer[Merge], pairs.merges)[slots[index]] = members[index]
+                slot = cast(pointer[Slot], find_slot(pairs, members[index].pair))
+                slot[pairs.has_products] = members[index].product
+                slot[0] = members[index].pair << ID_BITS | members[index].rank
             return True
         for index in range(placed):
-            taken[slots[index]] = False
+            taken[places[index]] = False
     return False
