@@ -192,17 +192,17 @@ class LocatingWorker(Worker):
     @cython.exceptval(-1, check=False)
     def run(
         self,
-        policy: Policy,
         documents: pointer[cython.const[Document]],
         start: Cursor,
         stop: Cursor,
+        policy: Policy,
         output: Output,
         is_long: bint,
     ) -> cython.int:
         self.cache.start(self.own_output)
         self.locator.output, self.locator.items.size = output, 0
         try:
-            return self.scan(policy, documents, start, stop, self.locator, is_long)
+            return self.scan(documents, start, stop, policy, self.locator, is_long)
         finally:
             self.locator.output = None
 

@@ -93,7 +93,7 @@ class Source:
         store64(output.ends.extend(8), 0)
         worker = pool.take()
         try:
-            worker.run(self.policy, texts.documents, Cursor(0, 0), texts.end, output, size >= LONG_TEXTS)
+            worker.run(texts.documents, Cursor(0, 0), texts.end, self.policy, output, size >= LONG_TEXTS)
         finally:
             pool.give_back(worker)
         return output

@@ -135,5 +135,5 @@ def _run(worker: Worker, policy: Policy, document: pointer[Document], counting: 
     output = worker.own_output
     output.counting = counting
     output.count = output.values.size = output.ends.size = 0
-    worker.run(policy, document, Cursor(0, 0), Cursor(1, 0), output, document.length >= LONG_TEXT)
+    worker.run(document, Cursor(0, 0), Cursor(1, 0), policy, output, document.length >= LONG_TEXT)
     return output

@@ -1,12 +1,14 @@
 """Numbers as Python objects that are made once, so that filling a list allocates nothing else."""
 
 import cython
-from cython import cast, pointer, size_t
+from cython import NULL, cast, pointer, size_t
 from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
 from cython.cimports.cpython.object import PyObject
-from cython.cimports.cpython.ref import Py_INCREF, Py_XDECREF
+from cython.cimports.cpython.ref import Py_INCREF, Py_XDECREF, Py_XINCREF
+from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.libc.stdint import uint32_t
 from cython.cimports.tokenmill.kernels.base.memory import Buffer
+from cython.cimports.tokenmill.kernels.base.native import likely
 from cython.cimports.tokenmill.kernels.engine.word_cache import Output
 
 
@@ -39,8 +41,14 @@ class Integers:
 
     def listed(self, ids: pointer[cython.const[uint32_t]], count: size_t) -> list[int]:
         result = PyList_New(count)
+        items, objects, known = PySequence_Fast_ITEMS(result), self.objects, self.count
         for index in range(count):
-            number = integer(self, ids[index])
-            Py_INCREF(number)
-            PyList_SET_ITEM(result, index, number)
+            number: pointer[PyObject] = objects[ids[index]] if ids[index] < known else NULL
+            if likely(number != NULL):
+                Py_XINCREF(number)
+                items[index] = number
+            else:
+                made = self.make(ids[index])
+                Py_INCREF(made)
+                PyList_SET_ITEM(result, index, made)
         return result

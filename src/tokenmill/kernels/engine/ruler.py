@@ -111,7 +111,7 @@ class Ruler:
         output.counting = True
         output.count = output.values.size = output.ends.size = 0
         stop = Cursor(1, 0) if end == part.length else Cursor(0, end)
-        worker.run(self.policy, part, Cursor(0, start), stop, output, end - start >= LONG_STRETCH)
+        worker.run(part, Cursor(0, start), stop, self.policy, output, end - start >= LONG_STRETCH)
         return output.count
 
     @cython.cfunc

@@ -8,8 +8,8 @@ cdef class Worker:
     cdef readonly Scanner scanner
     cdef WordCache cache
     cdef readonly Output own_output
-    cdef int run(self, Policy policy, const Document* documents, Cursor start, Cursor stop, Output output, bint is_long) except -1
-    cdef int scan(self, Policy policy, const Document* documents, Cursor start, Cursor stop, Sink sink, bint is_long) except -1
+    cdef int run(self, const Document* documents, Cursor start, Cursor stop, Policy policy, Output output, bint is_long) except -1
+    cdef int scan(self, const Document* documents, Cursor start, Cursor stop, Policy policy, Sink sink, bint is_long) except -1
 
 cdef class Pool:
     cdef Worker latest

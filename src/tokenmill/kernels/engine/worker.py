@@ -40,25 +40,25 @@ class Worker:
 
     def run(
         self,
-        policy: Policy,
         documents: pointer[cython.const[Document]],
         start: Cursor,
         stop: Cursor,
+        policy: Policy,
         output: Output,
         is_long: bint,
     ) -> cython.int:
         self.cache.start(output)
         try:
-            return self.scan(policy, documents, start, stop, self.cache, is_long)
+            return self.scan(documents, start, stop, policy, self.cache, is_long)
         finally:
             self.cache.output = None
 
     def scan(
         self,
-        policy: Policy,
         documents: pointer[cython.const[Document]],
         start: Cursor,
         stop: Cursor,
+        policy: Policy,
         sink: Sink,
         is_long: bint,
     ) -> cython.int:
@@ -71,7 +71,7 @@ class Worker:
 
     def encode(self, policy: Policy, texts: Texts, job: "Job", output: Output) -> None:
         """Append one job of `Scanner.plan` to `output`."""
-        self.run(policy, texts.documents, job[0], job[1], output, True)
+        self.run(texts.documents, job[0], job[1], policy, output, True)
 
     def seed(self, seed: "int | None") -> None:
         """Fix the choices of dropout, or with None leave them to chance."""

@@ -8,7 +8,7 @@ import cython
 from cython import address, bint, cast, declare, pointer, size_t
 from cython.cimports.libc.stdint import uint8_t, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.tokenmill.kernels.base.memory import Buffer, address_of
+from cython.cimports.tokenmill.kernels.base.memory import PADDING, Buffer, address_of
 from cython.cimports.tokenmill.kernels.base.native import (
     likely,
     load16,
@@ -105,7 +105,9 @@ class Finder:
         self, text: pointer[cython.const[uint8_t]], size: size_t, codes: pointer[uint8_t]
     ) -> cython.void:
         """Copy the text, writing each character that is not ASCII as its class and fillers."""
-        memcpy(codes, text, size)
+        memcpy(codes, text, PADDING)
+        if size > PADDING:
+            memcpy(codes, text, size)
         memset(codes + size, FIRST_CLASS, 8)  # The end of a text is class 0.
         leading, classes = self.leading, self.classes
         fillers: uint16_t = (FIRST_CLASS + self.filler) * 0x0101

@@ -44,8 +44,17 @@ cdef class Stage:
     cdef Buffer spans
     cdef int run(self, Passage* passage) except -1 nogil
     cdef Verdict judge(self, Seam* seam) noexcept nogil
-    cdef int add_span(self, size_t start, size_t end, int32_t token, uint32_t flags) except -1 nogil
-    cdef int publish_spans(self, Passage* passage) except -1 nogil
+
+    cdef inline int add_span(self, size_t start, size_t end, int32_t token, uint32_t flags) except -1 nogil:
+        if start < end or token != TEXT:
+            (<Span*>self.spans.extend(sizeof(Span)))[0] = Span(start, end, token, flags)
+        return 0
+
+    cdef inline int publish_spans(self, Passage* passage) except -1 nogil:
+        # Hand on the spans added since `self.spans.size` was cleared.
+        passage.spans = <Span*>self.spans.reserve(0)
+        passage.count = self.spans.size // sizeof(Span)
+        return 0
 
 cdef class Rewriter(Stage):
     cdef Buffer text

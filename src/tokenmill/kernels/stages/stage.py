@@ -7,7 +7,7 @@ A stage owns what it writes, so it serves one thread, and its output lasts until
 
 import cython
 from cython import bint, cast, pointer, size_t, sizeof
-from cython.cimports.libc.stdint import int32_t, uint8_t, uint32_t
+from cython.cimports.libc.stdint import uint8_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenmill.kernels.base.memory import Buffer
 
@@ -32,18 +32,6 @@ class Stage:
         meet there after this stage.
         """
         return UNSAFE
-
-    def add_span(self, start: size_t, end: size_t, token: int32_t, flags: uint32_t) -> cython.int:
-        if start < end or token != TEXT:
-            span = cast(pointer[Span], self.spans.extend(sizeof(Span)))
-            span[0] = Span(start, end, token, flags)
-        return 0
-
-    def publish_spans(self, passage: pointer[Passage]) -> cython.int:
-        """Hand on the spans added since `self.spans.size` was cleared."""
-        passage.spans = cast(pointer[Span], self.spans.reserve(0))
-        passage.count = self.spans.size // sizeof(Span)
-        return 0
 
 
 @cython.cclass
