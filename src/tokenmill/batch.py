@@ -5,14 +5,13 @@ from __future__ import annotations
 from _thread import allocate_lock
 
 from tokenmill.errors import UnsupportedError
-from tokenmill.kernels.engine.word_cache import Output
+from tokenmill.kernels.engine.output import Output
 from tokenmill.threads import share_jobs, thread_count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from tokenmill.kernels.engine.integers import Integers
     from tokenmill.kernels.engine.texts import Texts
     from tokenmill.kernels.engine.worker import Pool
     from tokenmill.kernels.stages.added import Policy
@@ -31,8 +30,8 @@ class Batch:
     Indexing gives one text's ids as a list.
     """
 
-    def __init__(self, output: Output, integers: Integers) -> None:
-        self._output, self._integers = output, integers
+    def __init__(self, output: Output) -> None:
+        self._output = output
         self.ids = memoryview(output.values).cast("I")
         self.offsets = memoryview(output.ends).cast("q")
 
@@ -43,7 +42,7 @@ class Batch:
         index = range(len(self))[index]
         if isinstance(index, range):
             return [self[each] for each in index]
-        return self._integers.to_list(self._output, self.offsets[index], self.offsets[index + 1])
+        return self._output.to_list(self.offsets[index], self.offsets[index + 1])
 
     def __iter__(self) -> Iterator[list[int]]:
         return map(self.__getitem__, range(len(self)))
@@ -61,14 +60,13 @@ class Batch:
 def _restore_batch(version: int, ids: bytes, offsets: bytes) -> Batch:
     """Pickles name this function, so it keeps its name and place."""
     from tokenmill.kernels.base.memory import Buffer
-    from tokenmill.kernels.engine.integers import Integers
 
     if version != PICKLE_VERSION:
         raise UnsupportedError(f"this batch was pickled in format {version}; upgrade tokenmill to open it")
     output = Output(False)
     output.values, output.ends = Buffer.of_size(len(ids)), Buffer.of_size(len(offsets))
     memoryview(output.values)[:], memoryview(output.ends)[:] = ids, offsets
-    return Batch(output, Integers(0))
+    return Batch(output)
 
 
 def encode_all(

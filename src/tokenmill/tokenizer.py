@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from tokenmill.kernels.detailed.tokens import Text
     from tokenmill.kernels.engine.decoder import Decoder
     from tokenmill.kernels.engine.encoder import Special
-    from tokenmill.kernels.engine.word_cache import Output
+    from tokenmill.kernels.engine.output import Output
     from tokenmill.spec import Spec
 
 DEFAULT_CACHE_BYTES = 56 << 20
@@ -83,7 +83,7 @@ class Tokenizer(Encoder):
         seed: int | None = None,
     ) -> Batch:
         """`encode` for each text, on all cores unless `threads` says otherwise."""
-        return Batch(self._encode_all(texts, add_special_tokens, special, threads, seed), self._integers)
+        return Batch(self._encode_all(texts, add_special_tokens, special, threads, seed))
 
     def count_batch(
         self,

@@ -29,7 +29,6 @@ class ChatEncoder:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.program, self.cache_bytes = tokenizer._program, tokenizer._cache_bytes
-        self.integers = tokenizer._integers
         self.config = read_config(tokenizer._companions)
         self.prepare = lru_cache(TEMPLATES_KEPT)(self._prepare)
         self.pool = lru_cache(TEMPLATES_KEPT)(self._pool)
@@ -46,7 +45,7 @@ class ChatEncoder:
         others = {name: value for name, value in variables.items() if name not in tokens}
         text = compiled.render(messages, {"documents": None} | others)
         policy = Policy(actions, guarded=guard_mask(text))
-        return Batch(encode_all(pool, policy, Texts([text]), 1, False, None), self.integers)[0]
+        return Batch(encode_all(pool, policy, Texts([text]), 1, False, None))[0]
 
     def _prepare(self, source: str, tokens: frozenset[tuple[str, str]]) -> tuple[ChatTemplate, bytes, Pool]:
         if "{" not in source:

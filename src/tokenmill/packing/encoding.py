@@ -39,7 +39,7 @@ class DocumentEncoder:
         """The seed makes a tokenizer with dropout give the same ids on every run."""
         with naming(batch.name):
             output = encode_all(self.pool, self.policy, batch.texts(), 1, False, seed)
-            encoded = Encoded(output, self.tokenizer._integers)
+            encoded = Encoded(output)
             if self.is_watching and largest(encoded.ids) >= self.job.vocab_size:
                 raise InputError(f"the tokenizer would drop {self._dropped(batch)}; {REMEDY}")
         values = memoryview(narrowed(encoded.ids)).cast("H") if WIDTHS[self.job.dtype] == 2 else encoded.ids

@@ -61,9 +61,7 @@ class Completer:
 
     def _merge(self, words: list[bytes]) -> Batch:
         """Each word as one piece, whatever the pattern says."""
-        return Batch(
-            encode_all(self.merging_pool, Policy(), Texts(words), 1, False, None), self.tokenizer._integers
-        )
+        return Batch(encode_all(self.merging_pool, Policy(), Texts(words), 1, False, None))
 
 
 def _is_text(data: bytes) -> bool:

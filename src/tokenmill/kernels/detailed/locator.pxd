@@ -1,7 +1,7 @@
 from libc.stdint cimport uint32_t
 
 from tokenmill.kernels.engine.texts cimport Document
-from tokenmill.kernels.engine.word_cache cimport Output
+from tokenmill.kernels.engine.output cimport Output
 
 cdef enum:
     KEEPS_TEXT = 0x20000000  # Added to the id of a numbered token whose text is not its name.

@@ -11,9 +11,10 @@ from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenmill.kernels.base.memory import Buffer, address_of
 from cython.cimports.tokenmill.kernels.base.native import store64, unlikely
+from cython.cimports.tokenmill.kernels.engine.output import Output
 from cython.cimports.tokenmill.kernels.engine.sink import Sink, Words
 from cython.cimports.tokenmill.kernels.engine.texts import Cursor, Document, trace_utf8, write_utf8
-from cython.cimports.tokenmill.kernels.engine.word_cache import Output, WordCache
+from cython.cimports.tokenmill.kernels.engine.word_cache import WordCache
 from cython.cimports.tokenmill.kernels.engine.worker import Worker
 from cython.cimports.tokenmill.kernels.stages.added import Policy
 from cython.cimports.tokenmill.kernels.stages.stage import DOCUMENT_END, TEXT, Origin, Passage, Span

@@ -18,7 +18,7 @@ from cython.cimports.tokenmill.kernels.detailed.runs import (
     Field,
     Run,
 )
-from cython.cimports.tokenmill.kernels.engine.integers import Integers, integer
+from cython.cimports.tokenmill.kernels.engine.integers import INTEGERS, integer, place_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 
 # Lists are filled from scratch memory for this many tokens.
 BLOCK = declare(cython.const[size_t], 256)
-SHARED_INTEGERS = declare(cython.const[size_t], 1 << 18)
-_integers = declare(Integers, Integers(SHARED_INTEGERS))
 # The offsets of short tokens near the start of a text recur in every text, so each is one tuple.
 SHARED_STARTS = declare(cython.const[size_t], 8192)
 SHARED_LENGTHS = declare(cython.const[size_t], 16)
@@ -194,13 +192,13 @@ def _fetch_objects(field: Field, values: pointer[int64_t], count: size_t) -> cyt
             place: size_t = start * SHARED_LENGTHS + end - start
             prefetch(PyList_GET_ITEM(_pairs, place % (SHARED_STARTS * SHARED_LENGTHS)))
         else:
-            prefetch(_integers.objects[cast(size_t, values[position]) % SHARED_INTEGERS])
+            prefetch(place_of(INTEGERS, min(cast(size_t, values[position]), INTEGERS.count)))
 
 
 @cython.cfunc
 @cython.inline
 def _number(value: int64_t) -> object:
-    return None if value < 0 else integer(_integers, value)
+    return None if value < 0 else integer(value)
 
 
 @cython.cfunc
@@ -211,7 +209,7 @@ def _pair(values: pointer[int64_t]) -> object:
     shared: bint = start < SHARED_STARTS and length < SHARED_LENGTHS
     if shared and _pairs[start * SHARED_LENGTHS + length] is not None:
         return _pairs[start * SHARED_LENGTHS + length]
-    pair = (integer(_integers, values[0]), integer(_integers, values[1]))
+    pair = (integer(values[0]), integer(values[1]))
     # A tuple of ints is in no cycle, so the garbage collector need never visit it.
     untrack(cast(cython.p_void, pair))
     if shared:

@@ -4,7 +4,7 @@ from tokenmill.kernels.stages.added cimport Policy
 from tokenmill.kernels.detailed.locator cimport Located
 from tokenmill.kernels.base.memory cimport Buffer
 from tokenmill.kernels.engine.texts cimport Texts
-from tokenmill.kernels.engine.word_cache cimport Output
+from tokenmill.kernels.engine.output cimport Output
 from tokenmill.kernels.engine.worker cimport Pool
 
 cdef enum:

@@ -13,8 +13,8 @@ from cython.cimports.tokenmill.kernels.base.memory import Buffer, address_of, si
 from cython.cimports.tokenmill.kernels.base.native import store32, store64
 from cython.cimports.tokenmill.kernels.base.words import random_seed
 from cython.cimports.tokenmill.kernels.detailed.locator import KEEPS_TEXT, Located, number_words
+from cython.cimports.tokenmill.kernels.engine.output import Output
 from cython.cimports.tokenmill.kernels.engine.texts import Cursor, Texts
-from cython.cimports.tokenmill.kernels.engine.word_cache import Output
 from cython.cimports.tokenmill.kernels.engine.worker import Pool
 from cython.cimports.tokenmill.kernels.stages.added import Policy
 

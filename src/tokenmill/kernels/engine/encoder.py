@@ -4,9 +4,9 @@ import cython
 from cython import address, bint, cast, declare, pointer, size_t
 from cython.cimports.libc.stdint import uint32_t
 from cython.cimports.tokenmill.kernels.base.native import prefetch
-from cython.cimports.tokenmill.kernels.engine.integers import Integers
+from cython.cimports.tokenmill.kernels.engine.integers import INTEGERS, listed, make_integers
+from cython.cimports.tokenmill.kernels.engine.output import Output
 from cython.cimports.tokenmill.kernels.engine.texts import Cursor, Document, describe
-from cython.cimports.tokenmill.kernels.engine.word_cache import Output
 from cython.cimports.tokenmill.kernels.engine.worker import Pool, Worker
 from cython.cimports.tokenmill.kernels.stages.added import Policy
 
@@ -52,10 +52,10 @@ class Encoder:
 
     _modes: dict["Special", Mode]
     _default_mode: Mode
-    _integers = declare(Integers, visibility="readonly")
+    _id_count: size_t
 
     def __init__(self, id_count: int) -> None:
-        self._modes, self._integers = {}, Integers(id_count)
+        self._modes, self._id_count = {}, id_count
 
     def _mode(self, special: "Special") -> Mode:
         return self.mode_for(special)
@@ -90,15 +90,17 @@ class Encoder:
         mode = self.mode_for(special)
         document = declare(Document)
         describe(text, address(document))
+        if INTEGERS.count < self._id_count:
+            make_integers(self._id_count)
         for line in range(3):
             prefetch(document.data + document.length * max(document.width, 1) + 64 * line + 32)
         if document.length >= HUGE_TEXT or mode.pool.random:
             output: Output = self._encode_all([text], add_special_tokens, special, seed=seed)
-            return self._integers.to_list(output, 0, output.count)
+            return output.to_list(0, output.count)
         worker = mode.pool.take()
         try:
             output = _run(worker, mode.policy(add_special_tokens), address(document), False)
-            return self._integers.listed(cast(pointer[uint32_t], output.values.data), output.count)
+            return listed(cast(pointer[uint32_t], output.values.data), output.count)
         finally:
             mode.pool.give_back(worker)
 

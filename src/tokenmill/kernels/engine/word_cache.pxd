@@ -1,8 +1,9 @@
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint32_t
 
 from tokenmill.kernels.stages.chain cimport Chain
 from tokenmill.kernels.base.memory cimport Buffer
 from tokenmill.kernels.models.model cimport Model
+from tokenmill.kernels.engine.output cimport Output
 from tokenmill.kernels.engine.sink cimport Sink, Words
 from tokenmill.kernels.engine.slots cimport Miss, Slots
 from tokenmill.kernels.stages.stage cimport Passage, Span, Stage
@@ -13,12 +14,6 @@ cdef enum:
 cdef struct Ending:  # What came before the end of a document.
     size_t hits
     size_t misses
-
-cdef class Output:
-    cdef public Buffer values
-    cdef public Buffer ends
-    cdef readonly uint64_t count
-    cdef bint counting
 
 cdef class WordCache(Sink):
     cdef Model model

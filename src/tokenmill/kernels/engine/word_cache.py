@@ -12,37 +12,13 @@ from cython import NULL, address, bint, cast, pointer, size_t, sizeof
 from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.libc.string import memcmp, memcpy
 from cython.cimports.tokenmill.kernels.base.memory import PADDING, Buffer
-from cython.cimports.tokenmill.kernels.base.native import load64, store64
 from cython.cimports.tokenmill.kernels.base.words import LONGEST_KEY
+from cython.cimports.tokenmill.kernels.engine.output import Output
 from cython.cimports.tokenmill.kernels.engine.sink import Sink, Words
 from cython.cimports.tokenmill.kernels.engine.slots import Miss, Slots
 from cython.cimports.tokenmill.kernels.models.model import Model, Place
 from cython.cimports.tokenmill.kernels.stages.chain import Chain
 from cython.cimports.tokenmill.kernels.stages.stage import DOCUMENT_END, TEXT, Passage, Span, Stage
-
-
-@cython.final
-@cython.cclass
-class Output:
-    """The values of some documents, and the `count` at the end of each. When `counting`, no value is kept."""
-
-    def __init__(self, counting: bint, expected: size_t = 0) -> None:
-        self.counting = counting
-        self.values, self.ends = Buffer(), Buffer()
-        self.values.reserve(0 if counting else 4 * expected)
-
-    def mark_end(self) -> None:
-        store64(self.ends.extend(8), self.count)
-
-    def take(self, other: Output) -> None:
-        """Move the contents of `other` to the end of this."""
-        with cython.nogil:
-            memcpy(self.values.extend(other.values.size), other.values.data, other.values.size)
-            ends = cast(pointer[uint64_t], self.ends.extend(other.ends.size))
-            for index in range(other.ends.size // 8):
-                ends[index] = self.count + load64(other.ends.data + 8 * index)
-        self.count += other.count
-        other.count = other.values.size = other.ends.size = 0
 
 
 @cython.final

@@ -2,7 +2,8 @@ from tokenmill.kernels.stages.added cimport Policy
 from tokenmill.kernels.engine.scanner cimport Scanner
 from tokenmill.kernels.engine.sink cimport Sink
 from tokenmill.kernels.engine.texts cimport Cursor, Document
-from tokenmill.kernels.engine.word_cache cimport Output, WordCache
+from tokenmill.kernels.engine.output cimport Output
+from tokenmill.kernels.engine.word_cache cimport WordCache
 
 cdef class Worker:
     cdef readonly Scanner scanner

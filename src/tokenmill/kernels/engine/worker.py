@@ -3,10 +3,11 @@
 import cython
 from cython import bint, cast, declare, pointer, size_t
 from cython.cimports.tokenmill.kernels.base.words import random_seed
+from cython.cimports.tokenmill.kernels.engine.output import Output
 from cython.cimports.tokenmill.kernels.engine.scanner import Scanner
 from cython.cimports.tokenmill.kernels.engine.sink import Sink
 from cython.cimports.tokenmill.kernels.engine.texts import Cursor, Document, Texts
-from cython.cimports.tokenmill.kernels.engine.word_cache import Output, WordCache
+from cython.cimports.tokenmill.kernels.engine.word_cache import WordCache
 from cython.cimports.tokenmill.kernels.stages.added import Policy
 from cython.cimports.tokenmill.kernels.stages.chain import Chain
 
