@@ -25,6 +25,7 @@ DIRECTIVES = {
     "cdivision": True,
     "auto_pickle": False,
     "infer_types": True,
+    "embedsignature.format": "clinic",
 }
 
 kernels = [

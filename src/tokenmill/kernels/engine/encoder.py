@@ -70,6 +70,8 @@ class Encoder:
             self._default_mode = mode
         return mode
 
+    @cython.binding(False)
+    @cython.embedsignature(True)
     def encode(
         self,
         text: "str | bytes",
@@ -104,6 +106,8 @@ class Encoder:
         finally:
             mode.pool.give_back(worker)
 
+    @cython.binding(False)
+    @cython.embedsignature(True)
     def count(
         self,
         text: "str | bytes",

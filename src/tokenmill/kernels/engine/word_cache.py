@@ -78,8 +78,8 @@ class WordCache(Sink):
             if miss.values:
                 continue
             # An entry left from another window names the wrong word, and fails the comparison.
-            earlier = self.recent[miss.hash % RECENT_WORDS]
-            if earlier < index and self.remembers and _same_word(misses + earlier, miss):
+            earlier: size_t = min(self.recent[miss.hash % RECENT_WORDS], index)
+            if _is_repeat(miss, misses + earlier) and self.remembers:
                 sources[2 * repeats], sources[2 * repeats + 1] = index, earlier
                 repeats += 1
             else:
@@ -184,7 +184,9 @@ def _append(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _same_word(one: pointer[cython.const[Miss]], other: pointer[cython.const[Miss]]) -> bint:
-    if (one.key.low ^ other.key.low) | (one.key.high ^ other.key.high) | (one.size ^ other.size):
+def _is_repeat(miss: pointer[cython.const[Miss]], other: pointer[cython.const[Miss]]) -> bint:
+    """One branch settles nearly all words."""
+    keys_differ = (miss.key.low ^ other.key.low) | (miss.key.high ^ other.key.high)
+    if keys_differ | (miss.size ^ other.size) | (miss == other):
         return False
-    return one.size <= LONGEST_KEY or not memcmp(one.word, other.word, one.size)
+    return miss.size <= LONGEST_KEY or not memcmp(miss.word, other.word, miss.size)
