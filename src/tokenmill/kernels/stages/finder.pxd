@@ -14,6 +14,9 @@ cdef enum:  # `compiler/machine_tables.py` describes the tables, and has the sam
     CLOSES_SHIFT = 6
     OPENS_SHIFT = 10
 
+cdef enum:
+    STRIDE = 2  # Steps in each turn of a loop.
+
 cdef struct Places:  # What four marks stand for. At 64 bytes, the marks need no shift to index these.
     uint32_t offsets[4]
     size_t count
@@ -39,7 +42,7 @@ cdef class Finder:
     cdef Py_ssize_t find(self, const uint8_t* text, size_t size) except -1 nogil
     cdef uint8_t seam_cell(self, const Seam* seam) noexcept nogil
     cdef inline uint32_t class_of(self, uint32_t code) noexcept nogil
-    cdef void read_bytes(self, const uint8_t* text, size_t size, uint32_t* steps) noexcept nogil
+    cdef void read_bytes(self, const uint8_t* text, size_t size, size_t count, uint32_t* steps) noexcept nogil
     cdef inline void write_codes(self, const uint8_t* text, size_t size, uint8_t* codes) noexcept nogil
     cdef void write_rare_code(self, uint8_t* codes) noexcept nogil
     cdef inline void read_quads(self, const uint8_t* codes, size_t count, uint32_t* steps) noexcept nogil

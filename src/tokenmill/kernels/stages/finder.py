@@ -63,15 +63,15 @@ class Finder:
 
     def find(self, text: pointer[cython.const[uint8_t]], size: size_t) -> cython.Py_ssize_t:
         """Set `starts` and `ends`, and return how many ranges there are."""
-        # An even number of steps, which reach past the text to the end that follows it.
-        count: size_t = (size // 8 + 1) * 2 if self.quads else size + 1
+        # Whole strides of steps, which reach past the text to the end that follows it.
+        count: size_t = ((size // 4 if self.quads else size) // STRIDE + 1) * STRIDE
         steps = cast(pointer[uint32_t], self.steps.reserve(4 * count))
         if self.quads:
             codes = cast(pointer[uint8_t], self.codes.reserve(size))
             self.write_codes(text, size, codes)
             self.read_quads(codes, count, steps)
         else:
-            self.read_bytes(text, size, steps)
+            self.read_bytes(text, size, count, steps)
         self.starts = cast(pointer[uint32_t], self.opens.reserve(4 * size))
         if self.gaps:
             self.ends = cast(pointer[uint32_t], self.closes.reserve(4 * size))
@@ -89,7 +89,7 @@ class Finder:
         return self.classes[self.blocks[code >> 6] << 6 | code & 63]
 
     def read_bytes(
-        self, text: pointer[cython.const[uint8_t]], size: size_t, steps: pointer[uint32_t]
+        self, text: pointer[cython.const[uint8_t]], size: size_t, count: size_t, steps: pointer[uint32_t]
     ) -> cython.void:
         at: size_t = 0
         while at < size:
@@ -97,9 +97,11 @@ class Finder:
             steps[at] = self.class_of(character.code)
             steps[at + 1] = steps[at + 2] = steps[at + 3] = self.filler
             at += character.size
-        steps[size] = step = 0
-        for at in range(size + 1):
-            steps[size - at] = step = _step(self.back, steps[size - at], step)
+        memset(steps + size, 0, 4 * STRIDE)
+        step: uint32_t = 0
+        while count:
+            count -= 1
+            steps[count] = step = _step(self.back, steps[count], step)
 
     def write_codes(
         self, text: pointer[cython.const[uint8_t]], size: size_t, codes: pointer[uint8_t]
@@ -108,7 +110,7 @@ class Finder:
         memcpy(codes, text, PADDING)
         if size > PADDING:
             memcpy(codes, text, size)
-        memset(codes + size, FIRST_CLASS, 8)  # The end of a text is class 0.
+        memset(codes + size, FIRST_CLASS, 4 * STRIDE)  # The end of a text is class 0.
         leading, classes = self.leading, self.classes
         fillers: uint16_t = (FIRST_CLASS + self.filler) * 0x0101
         block: size_t = 0
@@ -163,13 +165,14 @@ class Finder:
         width: uint32_t = 4 if self.quads else 1
         place: Four = cast(Four, cast(uint128_t, 0))
         step: uint64_t = 0
-        for index in range(count):
-            symbol = cast(uint16_t, steps[index])
-            step = packed_forth[symbol] >> (step & 63) if packed else _step(forth, symbol, step)
-            if gaps:
-                starts = _write_places(starts, place, step >> OPENS_SHIFT & 15)
-            ends = _write_places(ends, place, step >> CLOSES_SHIFT & 15)
-            place += width
+        for stride in range(count // STRIDE):
+            for index in range(STRIDE):
+                symbol = cast(uint16_t, steps[STRIDE * stride + index])
+                step = packed_forth[symbol] >> (step & 63) if packed else _step(forth, symbol, step)
+                if gaps:
+                    starts = _write_places(starts, place, step >> OPENS_SHIFT & 15)
+                ends = _write_places(ends, place, step >> CLOSES_SHIFT & 15)
+                place += width
         return ends - self.ends
 
 
