@@ -25,6 +25,9 @@ DIRECTIVES = {
     "cdivision": True,
     "auto_pickle": False,
     "infer_types": True,
+    # Built-in functions are quicker to call than Cython's own kind. Their docstrings carry their signatures.
+    "binding": False,
+    "embedsignature": True,
     "embedsignature.format": "clinic",
 }
 

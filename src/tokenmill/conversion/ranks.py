@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from tokenmill.compiler.models.bpe import MERGE, compile_bpe
-from tokenmill.compiler.models.bpe_starts import NO_SYMBOL
+from tokenmill.compiler.models.bpe import compile_bpe
+from tokenmill.compiler.models.bpe_merges import slots_of, stored_merges
 from tokenmill.errors import UnsupportedError
 from tokenmill.kernels.models.bpe import BPE as BPEKernel
 from tokenmill.patterns import leaves_gaps, translate
@@ -97,12 +97,11 @@ def _check_merges(model: BPE, special_ids: frozenset[int], tokens: dict[int, byt
             raise _refusal(f"`{option}`")
     merging = replace(model, ignore_merges=False, unk_token=None, byte_fallback=False)
     tables = compile_bpe(merging, special_ids, True)
-    merges = np.frombuffer(tables["merges"], MERGE)
-    _, totals = BPEKernel(tables, False).survey(list(tokens.values()), np.zeros(len(merges), bool))
+    _, totals = BPEKernel(tables, False).survey(list(tokens.values()), np.zeros(len(slots_of(tables)), bool))
     counts = np.diff(np.frombuffer(totals, np.uint32), prepend=0)
     for token, parts in zip(tokens.values(), counts, strict=True):
         if parts == 2 or (parts > 2 and not model.ignore_merges):
             raise _refusal(f"the token {token!r}, which no merge makes")
-    products = np.sort(merges[merges["product"] != NO_SYMBOL], order="rank")["product"]
+    products = np.sort(stored_merges(tables), order="rank")["product"]
     if len(early := products[:-1][products[:-1] > products[1:]]):
         raise _refusal(f"ids that are not in the order of the merges, such as {early[0]}")

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tokenmill.compiler.models.bpe import MERGE, compile_bpe
+from tokenmill.compiler.models.bpe import compile_bpe
+from tokenmill.compiler.models.bpe_merges import stored_merges
+from tokenmill.compiler.models.preloads import KEY
 from tokenmill.compiler.models.unigram import UNKNOWN_PENALTY, byte_tokens, lattice_tables
 from tokenmill.compiler.trie import build_trie, check_lengths
 from tokenmill.errors import LimitError
@@ -60,7 +62,12 @@ def _compile_bpe(model: Pieces, hidden: frozenset[int]) -> Section:
         byte_fallback=bool(fallback),
     )
     merger = compile_bpe(merging, frozenset(), False, ranks=ranks.tolist())
+    keys, ids = merger.pop("preload_keys").view(KEY), merger.pop("preload_ids")
+    # A user-defined piece could lie inside a word, and an unused one comes apart.
+    stays_whole = np.isin(ids, [] if frozen else list(model.ids_of("normal").values()))
     return {
+        "preload_keys": keys[stays_whole].view(np.uint8),
+        "preload_ids": ids[stays_whole],
         "kernel": "models.piece_bpe.PieceBPE",
         "unknown": model.unknown_id,
         "user_defined": build_trie([piece.encode() for piece in frozen], frozen.values()),
@@ -73,9 +80,9 @@ def _parts(model: Pieces, vocab: dict[str, int], merger: Section, size: int) -> 
     """What each unused piece comes apart into: the halves of the one merge that can make it, and so on."""
     normal, fallback = model.ids_of("normal"), model.ids_of("byte")
     unused = {number: piece for piece, number in vocab.items() if piece not in normal}
-    merges = np.frombuffer(merger["merges"], MERGE)
+    merges = stored_merges(merger)
     merges = merges[np.isin(merges["product"], list(unused))]
-    halves = {product: (left, right) for right, left, _, product in merges.tolist()}
+    halves = {product: (left, right) for left, right, _, product in merges.tolist()}
     spellings = {number: piece.encode() for piece, number in vocab.items()} if unused else {}
 
     def parts_of(token: int, depth: int) -> Iterator[tuple[int, int]]:

@@ -10,13 +10,14 @@ cdef class Buffer:
     cdef object pages
     cdef Py_ssize_t exports
     cdef int grow(self, size_t capacity) except -1 nogil
-    cdef void* zeroed(self, size_t capacity) except NULL nogil
-    cdef int release(self) except -1 nogil
-    cdef int replace(self, size_t capacity) except -1
-    cdef int remap(self, size_t capacity) except -1
+    cdef void* reserve_zeros(self, size_t capacity) except NULL
+    cdef int reallocate(self, size_t capacity) except -1
+    cdef int map_pages(self, size_t capacity) except -1
+    cdef int remap_pages(self, size_t capacity) except -1
 
     cdef inline void* reserve(self, size_t capacity) except NULL nogil:
-        # Make room for `capacity` bytes, keeping the contents. Returns the start, which may have moved.
+        # Make room for `capacity` bytes, keeping the contents. New bytes are not set.
+        # Returns the start, which may have moved.
         if capacity > self.capacity or self.data == NULL:
             self.grow(capacity)
         return self.data

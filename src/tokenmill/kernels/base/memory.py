@@ -15,8 +15,8 @@ from cython.cimports.cpython.buffer import (
     PyObject_GetBuffer,
 )
 from cython.cimports.libc.stdint import uint8_t, uintptr_t
-from cython.cimports.libc.stdlib import calloc, free
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.stdlib import free, realloc
+from cython.cimports.libc.string import memcpy, memset
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,8 @@ class Buffer:
     def of_size(size: size_t) -> "Any":
         """A buffer of `size` zeros, all in use."""
         buffer = Buffer()
-        buffer.extend(size)
+        buffer.reserve_zeros(size)
+        buffer.size = size
         return buffer
 
     def __dealloc__(self) -> None:
@@ -45,47 +46,63 @@ class Buffer:
             free(self.data)
 
     def grow(self, capacity: size_t) -> cython.int:
+        capacity = max(capacity, 2 * self.capacity)
         with cython.gil:
-            return self.replace(max(capacity, 2 * self.capacity))
+            if self.exports:
+                raise BufferError("a buffer cannot move while it is viewed")
+            if capacity < HUGE_PAGE // 2:
+                self.reallocate(capacity)
+            elif REMAPS and self.pages is not None:
+                self.remap_pages(capacity)
+            else:
+                self.map_pages(capacity)
+        self.capacity = capacity
+        return 0
 
-    def zeroed(self, capacity: size_t) -> cython.p_void:
-        """Start again with `capacity` zeros."""
-        self.release()
-        return self.reserve(capacity)
+    def reserve_zeros(self, capacity: size_t) -> cython.p_void:
+        """As `reserve`, but new bytes are zero. Fresh pages are so already, and stay untouched."""
+        kept = self.capacity
+        self.reserve(capacity)
+        if self.pages is None:
+            memset(self.data + kept, 0, self.capacity + PADDING - kept)
+        return self.data
 
-    def release(self) -> cython.int:
-        """Give the memory back."""
-        self.size = self.capacity = 0
-        with cython.gil:
-            return self.replace(0)
-
-    def replace(self, capacity: size_t) -> cython.int:
-        if self.exports:
-            raise BufferError("a buffer cannot move while it is viewed")
-        if REMAPS and self.pages is not None and capacity > self.capacity:
-            return self.remap(capacity)
-        pages = None
-        data: pointer[uint8_t]
-        if capacity < HUGE_PAGE // 2:
-            data = cast(pointer[uint8_t], calloc(capacity + PADDING, 1))
-        else:
-            pages = _map_pages(capacity, None)
-            start = cast(uintptr_t, address_of(pages))
-            data = cast(pointer[uint8_t], (start + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1))
+    def reallocate(self, capacity: size_t) -> cython.int:
+        data = realloc(self.data, capacity + PADDING)
         if data == NULL:
             raise MemoryError
+        self.data = cast(pointer[uint8_t], data)
+        return 0
+
+    def map_pages(self, capacity: size_t) -> cython.int:
+        size = _mapped_size(capacity)
+        try:
+            # Only a mapping with the default access can be resized.
+            pages = (
+                mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+                if REMAPS
+                else mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+            )
+        except (OSError, OverflowError) as error:
+            raise MemoryError(f"cannot allocate {size:,} bytes") from error
+        _ask_for_huge_pages(pages)
+        data = cast(pointer[uint8_t], (cast(uintptr_t, address_of(pages)) + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1))
         if self.capacity:
             memcpy(data, self.data, self.capacity)
         if self.pages is None:
             free(self.data)
-        self.data, self.capacity, self.pages = data, capacity, pages
+        self.data, self.pages = data, pages
         return 0
 
-    def remap(self, capacity: size_t) -> cython.int:
+    def remap_pages(self, capacity: size_t) -> cython.int:
         """Grow with no copy, so that a large buffer is never in memory twice."""
         offset: size_t = self.data - cast(pointer[uint8_t], address_of(self.pages))
-        _map_pages(capacity, self.pages)
-        self.data, self.capacity = cast(pointer[uint8_t], address_of(self.pages)) + offset, capacity
+        size = _mapped_size(capacity)
+        try:
+            self.pages.resize(size)
+        except (OSError, OverflowError) as error:
+            raise MemoryError(f"cannot allocate {size:,} bytes") from error
+        self.data = cast(pointer[uint8_t], address_of(self.pages)) + offset
         return 0
 
     def __getbuffer__(self, view: pointer[Py_buffer], flags: cython.int) -> None:
@@ -96,25 +113,16 @@ class Buffer:
         self.exports -= 1
 
 
-def _map_pages(capacity: int, pages: mmap.mmap | None) -> mmap.mmap:
-    """New pages, or these made larger: whole huge ones, with one to spare for alignment."""
-    size = ((capacity + PADDING) // HUGE_PAGE + 2) * HUGE_PAGE
-    try:
-        if pages is None:
-            pages = (
-                mmap.mmap(-1, size, mmap.MAP_PRIVATE)
-                if REMAPS
-                else mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-            )
-        else:
-            pages.resize(size)
-    except (OSError, OverflowError) as error:
-        raise MemoryError(f"cannot allocate {size:,} bytes") from error
+def _mapped_size(capacity: int) -> int:
+    """Whole huge pages, with one to spare for alignment."""
+    return ((capacity + PADDING) // HUGE_PAGE + 2) * HUGE_PAGE
+
+
+def _ask_for_huge_pages(pages: mmap.mmap) -> None:
     try:
         pages.madvise(mmap.MADV_HUGEPAGE)
     except (AttributeError, OSError):
-        return pages  # This system has no huge pages.
-    return pages
+        return  # This system has none.
 
 
 @cython.cfunc

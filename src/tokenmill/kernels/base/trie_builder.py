@@ -66,7 +66,7 @@ class TrieBuilder:
         self.symbols = cast(pointer[uint32_t], address_of(symbols))
         memcpy(self.keys.reserve(count * sizeof(Key)), address_of(keys), count * sizeof(Key))
         self.moved.reserve(count * sizeof(Key))
-        self.counts.reserve(4 * self.alphabet)
+        self.counts.reserve_zeros(4 * self.alphabet)
         self.children.reserve(4 * self.alphabet)
         self.reach(ROOT)
         _set_bit(self.taken_bases, LEAF)
@@ -155,7 +155,7 @@ class TrieBuilder:
                 f"the tokens need a trie of over {TRIE_NODES:,} nodes; use fewer or shorter ones"
             )
         if 8 * slots > self.nodes.capacity:
-            self.nodes.reserve(8 * slots)
-            self.taken_slots.reserve(self.nodes.capacity // 64 + 1)
-            self.taken_bases.reserve(self.nodes.capacity // 64 + 1)
+            self.nodes.reserve_zeros(8 * slots)
+            self.taken_slots.reserve_zeros(self.nodes.capacity // 64 + 1)
+            self.taken_bases.reserve_zeros(self.nodes.capacity // 64 + 1)
         return 0

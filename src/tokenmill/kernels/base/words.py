@@ -89,6 +89,7 @@ class WordTable:
         size = 4 * (HEADER + entry.count + (entry.size + 3) // 4)
         record = cast(pointer[uint32_t], self.own_records.extend(size))
         self.records = record - place
+        record[size // 4 - 1] = 0  # Records are stored, so their padding must hold no stray bytes.
         record[0], record[1] = entry.size, entry.count
         memcpy(record + HEADER, entry.values, 4 * entry.count)
         memcpy(record + HEADER + entry.count, entry.word, entry.size)
@@ -102,13 +103,14 @@ class WordTable:
         self.own_slots.size, self.bits, self.count = size, bits, 0
         # No record has place 0, so a slot of 0 is empty.
         self.records = cast(pointer[uint32_t], self.own_records.reserve(4))
+        memset(self.own_records.data, 0, 4)
         self.own_records.size = 4
         return 0
 
     def grow(self) -> cython.int:
         with cython.gil:
-            larger = Buffer()
-            slots = larger.extend(2 * self.own_slots.size)
+            larger: Buffer = Buffer.of_size(2 * self.own_slots.size)
+            slots = larger.data
             with cython.nogil:
                 for index in range(self.own_slots.size // 8):
                     if self.slots[index]:

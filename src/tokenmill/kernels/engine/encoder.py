@@ -70,8 +70,6 @@ class Encoder:
             self._default_mode = mode
         return mode
 
-    @cython.binding(False)
-    @cython.embedsignature(True)
     def encode(
         self,
         text: "str | bytes",
@@ -94,8 +92,7 @@ class Encoder:
         describe(text, address(document))
         if INTEGERS.count < self._id_count:
             make_integers(self._id_count)
-        for line in range(3):
-            prefetch(document.data + document.length * max(document.width, 1) + 64 * line + 32)
+        _fetch_next_text(address(document))
         if document.length >= HUGE_TEXT or mode.pool.random:
             output: Output = self._encode_all([text], add_special_tokens, special, seed=seed)
             return output.to_list(0, output.count)
@@ -106,8 +103,6 @@ class Encoder:
         finally:
             mode.pool.give_back(worker)
 
-    @cython.binding(False)
-    @cython.embedsignature(True)
     def count(
         self,
         text: "str | bytes",
@@ -121,6 +116,7 @@ class Encoder:
         mode = self.mode_for(special)
         document = declare(Document)
         describe(text, address(document))
+        _fetch_next_text(address(document))
         policy = mode.policy(add_special_tokens)
         if limit is not None:
             if limit < 0:
@@ -134,6 +130,16 @@ class Encoder:
             return _run(worker, policy, address(document), True).count
         finally:
             mode.pool.give_back(worker)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _fetch_next_text(document: pointer[Document]) -> cython.void:
+    """Python allocates the lines of a file one after another, so a later call's text is likely to follow."""
+    end = document.data + document.length * max(document.width, 1)
+    for line in range(3):
+        prefetch(end + 32 + 64 * line)
 
 
 @cython.cfunc

@@ -35,13 +35,14 @@ cdef class Slots:
     cdef uint32_t most_bits
     cdef size_t added
     cdef Buffer spill
+    cdef size_t spill_room
     cdef Probe probes[PROBES]
     cdef const Probe* missed[PROBES]
     cdef int look_up(self, const Words* words, Buffer hits, Buffer misses) except -1 nogil
     cdef void aim(self, const uint8_t* text, const uint32_t* starts, const uint32_t* ends, size_t count) noexcept nogil
     cdef size_t probe(self, size_t count, Buffer hits) noexcept nogil
     cdef void find_spilled(self, Miss* misses, size_t count) noexcept nogil
-    cdef void add(self, const Miss* misses, const uint32_t* chosen, size_t count) noexcept nogil
+    cdef int add(self, const Miss* misses, const uint32_t* chosen, size_t count) except -1 nogil
     cdef Slot* pair_for(self, uint32_t hash) noexcept nogil
     cdef uint32_t hash_of(self, Key key) noexcept nogil
     cdef void grow(self) noexcept nogil

@@ -22,8 +22,8 @@ from cython.cimports.tokenmill.kernels.base.words import (
 from cython.cimports.tokenmill.kernels.engine.sink import Words
 
 FIRST_BITS = 15
-MOST_PRELOADED = 1 << 17
-AHEAD = declare(cython.const[size_t], 16)
+AHEAD = declare(cython.const[size_t], 16)  # Preloads whose slots are being fetched.
+IDS_PER_TOKEN = declare(cython.const[uint64_t], 0x4000)
 SPILLED = declare(cython.const[uint64_t], 0x8000000000000000)
 # Long runs recur when they are indents or rules, and less in other scripts. Phrases that end in kana or Han,
 # whose characters start with the bytes E3 to E9, hardly ever do.
@@ -34,7 +34,7 @@ LONGEST_OTHER = declare(cython.const[uint32_t], 48)
 @cython.final
 @cython.cclass
 class Slots:
-    """Takes at most `budget` bytes. All of it is set aside at once, as pages cost nothing until touched."""
+    """Takes at most `budget` bytes. Room for all slots is set aside at once: untouched pages are free."""
 
     def __init__(self, budget: int) -> None:
         seed = random_seed()
@@ -43,24 +43,25 @@ class Slots:
         self.bits = min(self.most_bits, FIRST_BITS)
         size = 64 << int(self.most_bits)
         self.memory, self.spill = Buffer(), Buffer()
-        self.slots = cast(pointer[Slot], self.memory.reserve(size))
-        self.spill.reserve(max(budget - size, 0))
+        self.slots = cast(pointer[Slot], self.memory.reserve_zeros(size))
+        self.spill.reserve(0)
+        self.spill_room = max(budget - size, 0)
 
-    def preload(self, keys: object, ids: object) -> None:
-        """Start with the commonest of some words that are one token each. The commonest come first."""
-        count: size_t = min(size_of(ids) // 4, MOST_PRELOADED, 1 << int(self.most_bits))
+    def preload(self, keys: object, ids: object, locating: bint) -> None:
+        """Start with words that are one token each, or as many of the first as there are pairs of slots."""
+        count: size_t = min(size_of(ids) // 4, 1 << int(self.most_bits))
         while cast(size_t, 1) << self.bits < count:
             self.bits += 1
         words, tokens = cast(pointer[Key], address_of(keys)), cast(pointer[uint32_t], address_of(ids))
-        entry = declare(Slot)
-        store64(entry.values + 2, cast(uint64_t, 1) << 56)
         with cython.nogil:
             while count:
                 count -= 1
                 prefetch(self.pair_for(self.hash_of(words[count - min(count, AHEAD)])))
-                entry.key = words[count]
-                store64(entry.values, tokens[count])
-                _replace_rarer(self.pair_for(self.hash_of(entry.key)), entry)
+                key = words[count]
+                values: uint32_t[INLINE_VALUES] = [tokens[count], 0, 0, 0]
+                if locating:
+                    values = [1, tokens[count], 0, key.high >> 56]
+                _replace_rarer(self.pair_for(self.hash_of(key)), _inline(key, values, 4 if locating else 1))
 
     def look_up(self, words: pointer[cython.const[Words]], hits: Buffer, misses: Buffer) -> cython.int:
         """Append the values of words that lie in their slots to `hits`, and other words to `misses`."""
@@ -146,36 +147,33 @@ class Slots:
 
     def add(
         self, misses: pointer[cython.const[Miss]], chosen: pointer[cython.const[uint32_t]], count: size_t
-    ) -> cython.void:
+    ) -> cython.int:
         """Remember some misses. Values found earlier may be lost."""
         for index in range(count):
             miss = misses + chosen[index]
             if not _is_kept(miss):
                 continue
             entry = declare(Slot)
-            entry.key = miss.key
             if (miss.size <= LONGEST_KEY) & (miss.count <= INLINE_VALUES):
-                entry.key.high ^= SPILLED
-                store64(entry.values, load64(miss.values))
-                store64(
-                    entry.values + 2, load64(miss.values + 2) << 8 >> 8 | cast(uint64_t, miss.count) << 56
-                )
+                entry = _inline(Key(miss.key.low, miss.key.high ^ SPILLED), miss.values, miss.count)
             else:
                 size: size_t = 4 * miss.count + ((miss.size + 3) & ~3 if miss.size > LONGEST_KEY else 0)
-                if size > self.spill.capacity:
+                if size > self.spill_room:
                     continue
-                if self.spill.size + size > self.spill.capacity:
+                if self.spill.size + size > self.spill_room:
                     memset(self.slots, 0, cast(size_t, 64) << self.bits)
                     self.spill.size = 0
-                memcpy(self.spill.data + self.spill.size, miss.values, 4 * miss.count)
-                memcpy(self.spill.data + self.spill.size + 4 * miss.count, miss.word, size - 4 * miss.count)
+                entry.key = miss.key
                 store64(entry.values, cast(uint64_t, miss.count) << 32 | self.spill.size)
                 store64(entry.values + 2, cast(uint64_t, 1) << 56)
-                self.spill.size += size
+                record = cast(pointer[uint32_t], self.spill.extend(size))
+                memcpy(record, miss.values, 4 * miss.count)
+                memcpy(record + miss.count, miss.word, size - 4 * miss.count)
             _replace_rarer(self.pair_for(miss.hash), entry)
             self.added += 1
         if self.added >> (self.bits - 1) >= 3 and self.bits < self.most_bits:
             self.grow()
+        return 0
 
     def pair_for(self, hash: uint32_t) -> pointer[Slot]:
         return self.slots + 2 * (hash >> (32 - self.bits))
@@ -220,10 +218,27 @@ def _is_kept(miss: pointer[cython.const[Miss]]) -> bint:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def _inline(key: Key, values: pointer[cython.const[uint32_t]], count: uint64_t) -> Slot:
+    """Reads `INLINE_VALUES` values, whatever the count."""
+    slot = declare(Slot)
+    slot.key = key
+    store64(slot.values, load64(values))
+    store64(slot.values + 2, load64(values + 2) << 8 >> 8 | count << 56)
+    return slot
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def _rarity(slot: pointer[cython.const[Slot]]) -> uint64_t:
-    """Highest for an empty slot. Common words have few tokens, with low ids, and are spilled early."""
-    count: uint64_t = slot.values[3] >> 24 | slot.key.high >> 63 << 1
-    return (count << 15) + (slot.values[0] & (cast(uint32_t, slot.key.high >> 63) - 1)) - 1
+    """Highest for an empty slot. Common words have few tokens, with low ids, and lie in their slots.
+
+    A token with a high id counts as rarer than a word of two, or preloads that the text lacks would never go.
+    """
+    spilled: uint32_t = slot.key.high >> 63
+    count: uint64_t = slot.values[3] >> 24 | spilled << 1
+    return count * IDS_PER_TOKEN + (slot.values[0] & (spilled - 1)) - 1
 
 
 @cython.cfunc

@@ -30,8 +30,8 @@ class WordCache(Sink):
         self.model, self.stages = model, stages
         self.remembers = budget > 0 and not model.tables.get("random")
         self.slots = Slots(budget)
-        if "token_keys" in model.tables and self.remembers and not model.locating and stages.first is None:
-            self.slots.preload(model.tables["token_keys"], model.tables["token_ids"])
+        if "preload_keys" in model.tables and self.remembers and stages.first is None:
+            self.slots.preload(model.tables["preload_keys"], model.tables["preload_ids"], model.locating)
         self.hits, self.misses, self.endings = Buffer(), Buffer(), Buffer()
         self.sources, self.fresh, self.payloads, self.new_words = Buffer(), Buffer(), Buffer(), Stage({})
 

@@ -47,10 +47,9 @@ def store_pairs(rows: object) -> Section:
     for index in range(count):
         has_products |= merges[index].rank != merges[index].product
     while True:
-        slots, buckets = Buffer(), Buffer()
+        slots, buckets = Buffer(), Buffer.of_size(sizeof(uint32_t) * (count // PAIRS_PER_BUCKET + 1))
         size = (count + count // 8 + 1) * sizeof(Slot) << has_products
         memset(slots.extend(size), 0xFF, size)
-        buckets.extend(sizeof(uint32_t) * (count // PAIRS_PER_BUCKET + 1))
         tables = {"merges": slots, "buckets": buckets, "multiplier": random_seed().low | 1}
         tables["has_products"] = has_products
         if _fill(open_pairs(tables), merges, count):
@@ -62,7 +61,9 @@ def store_pairs(rows: object) -> Section:
 def _fill(pairs: Pairs, merges: pointer[Merge], count: size_t) -> bint:
     """Place the largest buckets first. False if this multiplier leaves one without a pilot."""
     memory = Buffer()
-    sizes = cast(pointer[uint32_t], memory.reserve(4 * (2 * pairs.bucket_count + count) + pairs.slot_count))
+    sizes = cast(
+        pointer[uint32_t], memory.reserve_zeros(4 * (2 * pairs.bucket_count + count) + pairs.slot_count)
+    )
     heads = sizes + pairs.bucket_count
     links = heads + pairs.bucket_count  # Each bucket is a list of indexes plus one.
     taken = cast(pointer[uint8_t], links + count)

@@ -48,8 +48,8 @@ class Tallies:
 
     def resize(self, bits: cython.int) -> cython.int:
         old = self.memory
-        self.memory = Buffer()
-        self.slots = cast(pointer[Tally], self.memory.extend(sizeof(Tally) << bits))
+        self.memory = Buffer.of_size(sizeof(Tally) << bits)
+        self.slots = cast(pointer[Tally], self.memory.data)
         self.mask, self.shift, self.used = (cast(size_t, 1) << bits) - 1, 64 - bits, 0
         if old is not None:
             tallies = cast(pointer[Tally], old.data)
@@ -188,7 +188,7 @@ class Layout:
         groups = _measure_groups(words, speller)
         _place_groups(self, groups)
         width: size_t = 2 if symbols <= 1 << 16 else 4
-        self.memory.reserve(width * (self.size + 1))
+        self.memory.reserve_zeros(width * (self.size + 1))
         self.cells, self.symbols = Cells(self.memory.data, width), symbols
         for index in range(words.length):
             heed_signals(index)

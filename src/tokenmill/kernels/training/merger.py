@@ -37,7 +37,7 @@ class Side:
 
     @cython.cfunc
     def reserve(self, symbols: size_t) -> cython.int:
-        self.neighbours.reserve(symbols * sizeof(Neighbour))
+        self.neighbours.reserve_zeros(symbols * sizeof(Neighbour))
         self.seen.reserve(4 * symbols)
         return 0
 
@@ -80,7 +80,7 @@ class Merger:
 
     def watch(self, symbol: size_t) -> None:
         """Never merge two watched symbols unasked."""
-        cast(pointer[uint8_t], self.watched.reserve(symbol + 1))[symbol] = True
+        cast(pointer[uint8_t], self.watched.reserve_zeros(symbol + 1))[symbol] = True
 
     def advance(
         self, count: size_t, symbol: uint32_t
@@ -137,8 +137,8 @@ class Merger:
     def define(self, symbol: size_t, length: uint32_t) -> cython.int:
         if symbol >= self.layout.symbols:
             raise IndexError(f"the layout has no room for symbol {symbol}")
-        cast(pointer[uint32_t], self.lengths.reserve(4 * (symbol + 1)))[symbol] = length
-        self.watched.reserve(symbol + 1)
+        cast(pointer[uint32_t], self.lengths.reserve_zeros(4 * (symbol + 1)))[symbol] = length
+        self.watched.reserve_zeros(symbol + 1)
         self.before.reserve(symbol + 1)
         self.after.reserve(symbol + 1)
         return 0

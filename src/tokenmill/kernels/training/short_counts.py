@@ -75,8 +75,8 @@ class ShortCounts:
         return found.count
 
     def resize(self, bits: cython.int) -> cython.int:
-        old, self.memory = self.memory, Buffer()
-        self.slots = cast(pointer[Slot], self.memory.extend(sizeof(Slot) << bits))
+        old, self.memory = self.memory, Buffer.of_size(sizeof(Slot) << bits)
+        self.slots = cast(pointer[Slot], self.memory.data)
         self.bits, self.used = bits, 0
         slots = cast(pointer[Slot], old.data)
         with cython.nogil:
