@@ -12,6 +12,7 @@ from tokenmill.tables import Section
 from tokenmill.unicode import characters
 
 MOST_PROBES = 8
+LANES = 16
 
 
 def compile_added(tokens: Sequence[AddedToken], spellings: dict[int, bytes]) -> Section:
@@ -28,7 +29,7 @@ def compile_added(tokens: Sequence[AddedToken], spellings: dict[int, bytes]) -> 
         "kernel": "stages.added.AddedTokens",
         "trie": build_trie(spellings.values(), spellings),
         "added": np.array([(token.id, flag) for token, flag in zip(tokens, flags, strict=True)], np.uint32),
-        "probes": _probes(openings),
+        "probes": np.frombuffer(_probes(openings), np.uint8).repeat(LANES),
         "openings": np.packbits(openings, bitorder="little"),
         "joins": np.packbits(_joins(present), bitorder="little"),
         "word_edges": _edges("rust_word") if any(flag & SINGLE_WORD for flag, _ in present) else b"",

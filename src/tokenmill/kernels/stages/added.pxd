@@ -17,6 +17,12 @@ cdef struct Added:
     uint32_t token
     uint32_t flags
 
+cdef struct Probe:  # Two bytes, and the bits of each that must match, in every lane of a vector.
+    uint8_t first[16]
+    uint8_t first_mask[16]
+    uint8_t second[16]
+    uint8_t second_mask[16]
+
 cdef class Policy:
     cdef tuple owned
     cdef const uint8_t* actions
@@ -31,7 +37,7 @@ cdef class AddedTokens(Stage):
     cdef Policy policy
     cdef const uint64_t* trie
     cdef const Added* added
-    cdef const uint8_t* probes
+    cdef const Probe* probes
     cdef size_t probe_count
     cdef const uint8_t* openings
     cdef const uint8_t* joins
@@ -41,7 +47,7 @@ cdef class AddedTokens(Stage):
     cdef size_t space_edge_count
     cdef int run(self, Passage* passage) except -1 nogil
     cdef Verdict judge(self, Seam* seam) noexcept nogil
-    cdef int match_span(self, const Passage* passage, const Span* span) except -1 nogil
+    cdef int match_span(self, const Passage* passage, const Span* span, size_t known) except -1 nogil
     cdef size_t next_opening(self, const uint8_t* text, size_t at, size_t end) noexcept nogil
     cdef bint is_guarded(self, const Passage* passage, uint32_t index, size_t start, size_t end) noexcept nogil
     cdef bint admits(self, const Passage* passage, const Span* span, uint32_t index, size_t start, size_t end) except -1 nogil

@@ -4,11 +4,11 @@ Most text has none, so a vector loop first looks for the few pairs of bytes that
 """
 
 import cython
-from cython import bint, cast, declare, pointer, size_t
+from cython import address, bint, cast, declare, pointer, size_t, sizeof
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
-from cython.cimports.libc.string import memchr, memset
+from cython.cimports.libc.string import memchr
 from cython.cimports.tokenmill.kernels.base.memory import address_of, size_of
-from cython.cimports.tokenmill.kernels.base.native import load64, trailing_zeros
+from cython.cimports.tokenmill.kernels.base.native import Bytes, load64, load_bytes, trailing_zeros
 from cython.cimports.tokenmill.kernels.base.signals import heed_signals
 from cython.cimports.tokenmill.kernels.base.trie import ROOT, longest_match
 from cython.cimports.tokenmill.kernels.base.utf8 import (
@@ -34,6 +34,8 @@ from tokenmill.tables import Section
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+LOW_BITS = declare(cython.const[uint64_t], 0x0101010101010101)
 
 
 @cython.final
@@ -70,8 +72,8 @@ class AddedTokens(Stage):
         self.policy = Policy()
         self.trie = cast(pointer[uint64_t], address_of(tables["trie"]))
         self.added = cast(pointer[Added], address_of(tables["added"]))
-        self.probes = cast(pointer[uint8_t], address_of(tables["probes"]))
-        self.probe_count = size_of(tables["probes"]) // 4
+        self.probes = cast(pointer[Probe], address_of(tables["probes"]))
+        self.probe_count = size_of(tables["probes"]) // sizeof(Probe)
         self.openings = cast(pointer[uint8_t], address_of(tables["openings"]))
         self.joins = cast(pointer[uint8_t], address_of(tables["joins"]))
         self.word_edges = cast(pointer[uint32_t], address_of(tables["word_edges"]))
@@ -80,13 +82,14 @@ class AddedTokens(Stage):
         self.space_edge_count = size_of(tables["space_edges"]) // 4
 
     def run(self, passage: pointer[Passage]) -> cython.int:
-        if not self.policy.actions or self.next_opening(passage.text, 0, passage.size) == passage.size:
+        first = self.next_opening(passage.text, 0, passage.size) if self.policy.actions else passage.size
+        if first == passage.size:
             return 0
         self.spans.size = 0
         for index in range(passage.count):
             span = passage.spans + index
-            if span.token == TEXT:
-                self.match_span(passage, span)
+            if span.token == TEXT and span.end > first:
+                self.match_span(passage, span, first)
             else:
                 self.add_span(span.start, span.end, span.token, span.flags)
         return self.publish_spans(passage)
@@ -101,17 +104,18 @@ class AddedTokens(Stage):
         return UNSAFE if _contains(self.space_edges, self.space_edge_count, seam.left) else PASSES
 
     def match_span(
-        self, passage: pointer[cython.const[Passage]], span: pointer[cython.const[Span]]
+        self, passage: pointer[cython.const[Passage]], span: pointer[cython.const[Span]], known: size_t
     ) -> cython.int:
+        """`known` is the first place in the passage where a token could start."""
         text, flags = passage.text, span.flags
-        at: size_t = span.start
+        at: size_t = max(span.start, known)
         done: size_t = span.start
         spaces_end: size_t = 0
         tries: size_t = 0
         while True:
             tries += 1
             heed_signals(tries << 8)  # A try can walk hundreds of bytes.
-            start = self.next_opening(text, at, span.end)
+            start = at if at == known else self.next_opening(text, at, span.end)
             if start == span.end:
                 return self.add_span(done, span.end, TEXT, flags)
             match = longest_match(self.trie, ROOT, text + start, span.end - start)
@@ -135,32 +139,30 @@ class AddedTokens(Stage):
 
     def next_opening(self, text: pointer[cython.const[uint8_t]], at: size_t, end: size_t) -> size_t:
         """The next place whose two bytes can start a token, or `end`."""
-        if self.probe_count == 1 and self.probes[1] == 0xFF and self.probes[0] != ord(" "):
+        if self.probe_count == 1 and self.probes.first_mask[0] == 0xFF and self.probes.first[0] != ord(" "):
             while at < end:
-                found = cast(pointer[uint8_t], memchr(text + at, self.probes[0], end - at))
+                found = cast(pointer[uint8_t], memchr(text + at, self.probes.first[0], end - at))
                 if not found or _has_pair(self.openings, found[0], found[1]):
                     return found - text if found else end
                 at = found - text + 1
-        flags = declare(uint8_t[32])
         while at < end:
-            memset(flags, 0, 32)
+            firsts, seconds = load_bytes(text + at), load_bytes(text + at + 1)
+            flags: Bytes = firsts ^ firsts
             for index in range(self.probe_count):
-                probe = self.probes + 4 * index
-                first, first_mask, second, second_mask = probe[0], probe[1], probe[2], probe[3]
-                for lane in range(32):
-                    differences: uint8_t = (text[at + lane] ^ first) & first_mask | (
-                        text[at + lane + 1] ^ second
-                    ) & second_mask
-                    flags[lane] |= differences == 0
-            if load64(flags) | load64(flags + 8) | load64(flags + 16) | load64(flags + 24):
-                for eight in range(0, 32, 8):
-                    candidates = load64(flags + eight)
+                probe = self.probes + index
+                first: Bytes = (firsts ^ load_bytes(probe.first)) & load_bytes(probe.first_mask)
+                second: Bytes = (seconds ^ load_bytes(probe.second)) & load_bytes(probe.second_mask)
+                flags |= first | second == 0
+            halves = cast(pointer[uint8_t], address(flags))
+            if load64(halves) | load64(halves + 8):
+                for half in range(0, 16, 8):
+                    candidates: uint64_t = load64(halves + half) & LOW_BITS
                     while candidates:
-                        place = at + eight + trailing_zeros(candidates) // 8
+                        place = at + half + trailing_zeros(candidates) // 8
                         if place >= end or _has_pair(self.openings, text[place], text[place + 1]):
                             return min(place, end)
                         candidates &= candidates - 1
-            at += 32
+            at += 16
         return end
 
     def is_guarded(
