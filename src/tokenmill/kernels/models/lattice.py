@@ -50,7 +50,7 @@ class Lattice:
 
     def step(self, symbols: pointer[cython.const[uint32_t]], walking: size_t, length: uint32_t) -> size_t:
         """Take each walk over `symbols[start]`, note the tokens found, and count the walks left."""
-        nodes = self.nodes
+        nodes, scores = self.nodes, self.scores
         found = cast(pointer[Edge], self.found.data + self.found.size)
         alive: size_t = 0
         for index in range(walking):
@@ -61,6 +61,7 @@ class Lattice:
             ends: size_t = matches & (token != NO_VALUE)
             found.start = start
             found.link = token << LENGTH_BITS | length
+            prefetch(scores + (token & -ends))
             found += ends
             self.counts[start] += ends
             base: uint64_t = node >> BASE_SHIFT & -matches
@@ -79,7 +80,6 @@ class Lattice:
             self.counts[start], total = total, total + self.counts[start]
         for index in range(total):
             edge = found[index]
-            prefetch(self.scores + (edge.link >> LENGTH_BITS))
             edges[self.counts[edge.start]] = edge
             self.counts[edge.start] += 1
         return 0
