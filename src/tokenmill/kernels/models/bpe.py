@@ -23,7 +23,7 @@ from tokenmill.tables import Section, part_of
 # A pair of symbols has the bit `(left << 32 | right) * JOIN_MULTIPLIER >> (64 - JOIN_BITS)` of `joins`.
 JOIN_BITS = 20
 JOIN_MULTIPLIER = 0x9E3779B97F4A7C15
-OUTLINE_BITS = declare(cython.const[uint32_t], 18)
+OUTLINE_BITS = declare(cython.const[uint32_t], 14)
 
 
 @cython.cfunc
