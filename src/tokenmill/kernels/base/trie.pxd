@@ -10,11 +10,9 @@ cdef enum:  # Bases.
     LEAF = 0
     ROOT = 1
 
-cdef struct Match:  # The first `size` bytes of a text lead to a node with this base and value.
-    uint32_t base
+cdef struct Match:  # The first `size` bytes of a text lead to a node with this value.
     uint32_t value
     size_t size
 
-cdef Match next_match(const uint64_t* nodes, Match last, const uint8_t* text, size_t size) noexcept nogil
 cdef Match longest_match(const uint64_t* nodes, uint32_t base, const uint8_t* text, size_t size) noexcept nogil
 cdef uint32_t base_after(const uint64_t* nodes, const uint8_t* text, size_t size) noexcept nogil

@@ -10,32 +10,20 @@ from cython import pointer, size_t
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 
 
-def next_match(
-    nodes: pointer[cython.const[uint64_t]], last: Match, text: pointer[cython.const[uint8_t]], size: size_t
+def longest_match(
+    nodes: pointer[cython.const[uint64_t]], base: uint32_t, text: pointer[cython.const[uint8_t]], size: size_t
 ) -> Match:
-    """The next longer key that starts the text, or a size of 0. Begin with `Match(ROOT, NO_VALUE, 0)`."""
-    base: uint32_t = last.base
-    for index in range(last.size, size):
+    """The longest key below `base` that starts the text, or a size of 0."""
+    longest = Match(NO_VALUE, 0)
+    for index in range(size):
         symbol: uint32_t = text[index] + 1
         node: uint64_t = nodes[base + symbol]
         if node & SYMBOL_MASK != symbol:
             break
         base = node >> BASE_SHIFT
         if node >> VALUE_SHIFT & NO_VALUE != NO_VALUE:
-            return Match(base, node >> VALUE_SHIFT & NO_VALUE, index + 1)
-    return Match(LEAF, NO_VALUE, 0)
-
-
-def longest_match(
-    nodes: pointer[cython.const[uint64_t]], base: uint32_t, text: pointer[cython.const[uint8_t]], size: size_t
-) -> Match:
-    """The longest key below `base` that starts the text, or a size of 0."""
-    longest = Match(base, NO_VALUE, 0)
-    while True:
-        longer = next_match(nodes, longest, text, size)
-        if longer.size == 0:
-            return longest
-        longest = longer
+            longest = Match(node >> VALUE_SHIFT & NO_VALUE, index + 1)
+    return longest
 
 
 def base_after(
