@@ -1,3 +1,5 @@
+import gc
+import inspect
 import json
 import pickle
 
@@ -8,6 +10,7 @@ from shared import tokenizer_path
 from toy import BYTE_LEVEL, added, from_document, toy, toy_document
 
 import tokenmill
+from tokenmill.limits import LARGEST_ID
 from tokenmill.spec.byte_level import spell
 
 
@@ -107,6 +110,56 @@ def test_endless_new_words_keep_their_ids(cache_bytes):
     small = tokenmill.Tokenizer.from_spec(tokenizer.spec, cache_bytes=cache_bytes)
     text = "".join(f" {number * 7919:x}{'long' * (number % 7)}" for number in range(150_000))
     assert small.encode(text * 2) == list(map(ord, text.replace("12", chr(256)))) * 2
+
+
+@pytest.mark.parametrize("cache_bytes", [0, 300, 1 << 20])
+@pytest.mark.parametrize("ignore_merges", [False, True])
+def test_a_word_that_is_a_token_at_any_size_of_cache(cache_bytes, ignore_merges):
+    """Merging "abc" gives "ab" and "c", although it is a token. The zero byte is also a key's padding."""
+    merges = [("a", "b"), ("b", "c"), ("a", "bc"), (spell(b"\0"), spell(b"\0"))]
+    merges += [("x" * size, "x") for size in range(1, 17)]
+    document = toy_document(merges)
+    document["model"]["ignore_merges"] = ignore_merges
+    tokenizer = from_document(document, cache_bytes=cache_bytes)
+    reference = tokenizers.Tokenizer.from_str(json.dumps(document))
+    for word in ["ab", "abc", "bc", "\0", "\0\0", "\0\0\0", "x" * 15, "x" * 16, "x" * 17] * 2:
+        assert tokenizer.encode(word) == reference.encode(word).ids, word
+        assert tokenizer.encode_detailed(word).offsets == reference.encode(word).offsets, word
+
+
+@pytest.mark.parametrize("products", [(LARGEST_ID - 1, LARGEST_ID), (LARGEST_ID, LARGEST_ID - 1)])
+def test_the_largest_ids_merge_whether_or_not_they_rise_with_the_ranks(products):
+    document = toy_document([("a", "b"), ("ab", "ab")])
+    document["model"]["vocab"] |= dict(zip(["ab", "abab"], products, strict=True))
+    tokenizer = from_document(document)
+    assert tokenizer.encode("ababab") == [products[1], products[0]]
+    assert tokenizer.encode("ab" * 101) == [products[1]] * 50 + [products[0]]
+
+
+def test_ids_are_plain_ints_that_outlive_their_tokenizer():
+    numbers = [0, 1, 256, 257, 2**15, 2**19 - 1, 2**19, 2**19 + 1]
+    vocab = {f"w{number}": number for number in numbers}
+    model = {"type": "WordLevel", "vocab": vocab, "unk_token": "w0"}
+    tokenizer = from_document({"version": "1.0", "pre_tokenizer": {"type": "Whitespace"}, "model": model})
+    text = " ".join(vocab)
+    lists = [tokenizer.encode(text), tokenizer.encode_batch([text])[0], tokenizer.encode_detailed(text).ids]
+    del tokenizer
+    gc.collect()
+    for ids in lists:
+        assert {type(id) for id in ids} == {int}
+        assert ids == [id + 1 - 1 for id in ids] == pickle.loads(pickle.dumps(ids)) == numbers
+        assert list(map(hash, ids)) == numbers
+        assert json.dumps(ids) == json.dumps(numbers)
+
+
+def test_compiled_methods_have_signatures_and_pickle():
+    assert list(inspect.signature(toy().encode).parameters) == [
+        "text",
+        "add_special_tokens",
+        "special",
+        "seed",
+    ]
+    assert pickle.loads(pickle.dumps(toy().count))("abc") == 3
 
 
 def test_dropout_follows_its_seed_and_its_rate():

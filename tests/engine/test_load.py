@@ -107,7 +107,7 @@ def with_model(**fields):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "truncated"),
+        (b"", "is empty"),
         (b"{", "truncated"),
         ("{}".encode("utf-16"), "UTF-16"),
         (b'{"model": {}, "normalizer": ' + b"[" * 100_000, "nested"),

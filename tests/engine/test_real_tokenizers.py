@@ -55,6 +55,13 @@ def test_tokens_run_together(pair):
     assert_same_ids(pair, [tokenizer.decode(pick).replace(" ", rng.choice(["", " "])) for pick in picks])
 
 
+def test_tokens_alone(pair):
+    """The word cache starts with these words, and `ignore_merges` applies to them alone."""
+    tokenizer = pair[0]
+    ids = sorted(tokenizer.get_vocab().values())[:: 1 if WHOLE else 7]
+    assert_same_ids(pair, [tokenizer.decode([id]) for id in ids])
+
+
 def test_word_lengths_around_the_kernels_edges(pair):
     runs = [
         letter * size for letter in "a =\n7я的😀" for size in [*range(13, 19), *range(62, 68), 255, 256, 257]

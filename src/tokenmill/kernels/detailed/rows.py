@@ -30,7 +30,8 @@ BLOCK = declare(cython.const[size_t], 256)
 # The offsets of short tokens near the start of a text recur in every text, so each is one tuple.
 SHARED_STARTS = declare(cython.const[size_t], 8192)
 SHARED_LENGTHS = declare(cython.const[size_t], 16)
-_pairs = declare(list, [None] * (SHARED_STARTS * SHARED_LENGTHS))
+UNSHARED = declare(size_t, SHARED_STARTS * SHARED_LENGTHS)
+_pairs = declare(list, [None] * (UNSHARED + 1))
 untrack(cast(cython.p_void, _pairs))
 
 
@@ -188,9 +189,7 @@ def _fetch_objects(field: Field, values: pointer[int64_t], count: size_t) -> cyt
     """Start reading the shared objects of a block together, before any branch can hold the reads up."""
     for position in range(count):
         if field == OFFSETS:
-            start, end = values[2 * position], values[2 * position + 1]
-            place: size_t = start * SHARED_LENGTHS + end - start
-            prefetch(PyList_GET_ITEM(_pairs, place % (SHARED_STARTS * SHARED_LENGTHS)))
+            prefetch(PyList_GET_ITEM(_pairs, _place_of_pair(values + 2 * position)))
         else:
             prefetch(place_of(INTEGERS, min(cast(size_t, values[position]), INTEGERS.count)))
 
@@ -203,15 +202,25 @@ def _number(value: int64_t) -> object:
 
 @cython.cfunc
 @cython.inline
-def _pair(values: pointer[int64_t]) -> object:
+@cython.exceptval(check=False)
+def _place_of_pair(values: pointer[int64_t]) -> size_t:
+    """Its index in `_pairs`, or UNSHARED."""
     start: size_t = values[0]
     length: size_t = values[1] - values[0]
-    shared: bint = start < SHARED_STARTS and length < SHARED_LENGTHS
-    if shared and _pairs[start * SHARED_LENGTHS + length] is not None:
-        return _pairs[start * SHARED_LENGTHS + length]
+    return (
+        start * SHARED_LENGTHS + length if (start < SHARED_STARTS) & (length < SHARED_LENGTHS) else UNSHARED
+    )
+
+
+@cython.cfunc
+@cython.inline
+def _pair(values: pointer[int64_t]) -> object:
+    place = _place_of_pair(values)
+    if _pairs[place] is not None:
+        return _pairs[place]
     pair = (integer(values[0]), integer(values[1]))
     # A tuple of ints is in no cycle, so the garbage collector need never visit it.
     untrack(cast(cython.p_void, pair))
-    if shared:
-        _pairs[start * SHARED_LENGTHS + length] = pair
+    if place != UNSHARED:
+        _pairs[place] = pair
     return pair
