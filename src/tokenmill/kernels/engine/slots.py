@@ -23,7 +23,7 @@ from cython.cimports.tokenmill.kernels.engine.sink import Words
 
 FIRST_BITS = 15
 AHEAD = declare(cython.const[size_t], 16)  # Preloads whose slots are being fetched.
-IDS_PER_TOKEN = declare(cython.const[uint64_t], 0x4000)
+RARITY_PER_TOKEN = declare(cython.const[uint64_t], 0x4000)
 SPILLED = declare(cython.const[uint64_t], 0x8000000000000000)
 # Long runs recur when they are indents or rules, and less in other scripts. Phrases that end in kana or Han,
 # whose characters start with the bytes E3 to E9, hardly ever do.
@@ -238,7 +238,7 @@ def _rarity(slot: pointer[cython.const[Slot]]) -> uint64_t:
     """
     spilled: uint32_t = slot.key.high >> 63
     count: uint64_t = slot.values[3] >> 24 | spilled << 1
-    return count * IDS_PER_TOKEN + (slot.values[0] & (spilled - 1)) - 1
+    return count * RARITY_PER_TOKEN + (slot.values[0] & (spilled - 1)) - 1
 
 
 @cython.cfunc

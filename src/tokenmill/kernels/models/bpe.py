@@ -1,7 +1,7 @@
 """Byte-pair encoding of a batch of words.
 
-A word that the vocabulary answers for is one lookup. Any other is spelled as symbols and, if it is long, cut
-where no merge can join two of them. Short runs merge side by side in lanes, and long ones in a heap.
+A word that only `ignore_merges` makes a token is one lookup. Any other is spelled as symbols and, if it is
+long, cut where no merge can join two of them. Short runs merge side by side in lanes, and long ones in a heap.
 """
 
 import cython

@@ -1,6 +1,7 @@
 """The merges of a BPE model, in a perfect hash table: a lookup is two reads and no branch.
 
 Pairs fall into small buckets. Each bucket has a pilot, a number chosen so that its pairs land in free slots.
+It also has two marks for each of its pairs, so that most absent pairs need no second read.
 """
 
 import cython
