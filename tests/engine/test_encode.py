@@ -148,6 +148,7 @@ def test_ids_are_plain_ints_that_outlive_their_tokenizer():
     for ids in lists:
         assert {type(id) for id in ids} == {int}
         assert ids == [id + 1 - 1 for id in ids] == pickle.loads(pickle.dumps(ids)) == numbers
+        assert all(id is number for id, number in zip(ids[:3], numbers, strict=False))
         assert list(map(hash, ids)) == numbers
         assert json.dumps(ids) == json.dumps(numbers)
 

@@ -90,7 +90,7 @@ def _openers(merges: Merges, starts: NDArray[np.void], byte_symbols: NDArray[np.
 
 def _whole_words(words: Words) -> Section:
     """The words that `ignore_merges` makes one token, though merging would not."""
-    return {**words.table("words"), "outlines": store_outlines(words.texts)}
+    return words.table("words") | ({"outlines": store_outlines(words.texts)} if words.texts else {})
 
 
 def _survey(alphabet: Section, merges: Merges, words: Words) -> tuple[Merges, NDArray[np.bool_]]:

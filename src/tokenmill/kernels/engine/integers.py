@@ -11,7 +11,7 @@ from cython import address, cast, declare, pointer, size_t
 from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
 from cython.cimports.cpython.ref import Py_INCREF, Py_XINCREF
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
-from cython.cimports.libc.stdint import uint8_t, uint32_t
+from cython.cimports.libc.stdint import uint32_t, uintptr_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenmill.kernels.base.memory import Buffer
 from cython.cimports.tokenmill.kernels.base.native import likely
@@ -21,8 +21,10 @@ OBJECT_SIZE = declare(size_t, sys.getsizeof(MOST_SHARED))
 
 INTEGERS.stride = (OBJECT_SIZE + 15) // 16 * 16
 _memory = declare(Buffer, Buffer())
-INTEGERS.objects = cast(pointer[uint8_t], _memory.reserve(MOST_SHARED * INTEGERS.stride))
+INTEGERS.start = cast(uintptr_t, _memory.reserve(MOST_SHARED * INTEGERS.stride))
 Py_INCREF(_memory)  # Lists may hold these ints until the process ends.
+if id(int(LAST_SMALL)) - id(0) == LAST_SMALL * INTEGERS.stride:
+    INTEGERS.to_small, INTEGERS.count = cast(uintptr_t, id(0)) - INTEGERS.start, LAST_SMALL + 1
 
 
 def make_integers(count: size_t) -> cython.int:

@@ -34,7 +34,7 @@ LONGEST_OTHER = declare(cython.const[uint32_t], 48)
 @cython.final
 @cython.cclass
 class Slots:
-    """Takes at most `budget` bytes. Room for all slots is set aside at once: untouched pages are free."""
+    """Touches at most `budget` bytes. Room for all slots is set aside at once."""
 
     def __init__(self, budget: int) -> None:
         seed = random_seed()

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 Unit = cython.fused_type(uint8_t, uint16_t, uint32_t)
 
-# The UTF-8 of each 16-bit character, with its length in the top byte. Filled on first use.
+# The UTF-8 of each 16-bit character, with its length or SURROGATE in the top byte. Filled on first use.
 _spellings = declare(uint32_t[0x10000])
 SURROGATE = declare(cython.const[uint32_t], 0x04000000)  # No character's spelling has this bit.
 

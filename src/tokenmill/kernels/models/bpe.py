@@ -1,7 +1,7 @@
 """Byte-pair encoding of a batch of words.
 
-A word that only `ignore_merges` makes a token is one lookup. Any other is spelled as symbols and, if it is
-long, cut where no merge can join two of them. Short runs merge side by side in lanes, and long ones in a heap.
+A word that only `ignore_merges` makes a token is one lookup. Any other is spelled as symbols and, if long,
+cut where no merge can join two of them. Short runs merge side by side in lanes, and long ones in a heap.
 """
 
 import cython
@@ -71,7 +71,8 @@ class BPE(Model):
     def __init__(self, tables: Section, locating: bool) -> None:
         super().__init__(tables, locating)
         self.whole_words = WordTable(part_of(tables, "words"))
-        self.outlines = cast(pointer[uint8_t], address_of(tables["outlines"]))
+        if "outlines" in tables:
+            self.outlines = cast(pointer[uint8_t], address_of(tables["outlines"]))
         self.joins = cast(pointer[uint8_t], address_of(tables["joins"]))
         self.join_multiplier, self.join_shift = JOIN_MULTIPLIER, 64 - JOIN_BITS
         self.speller = Speller(tables, locating)
@@ -134,10 +135,10 @@ class BPE(Model):
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def find_whole_words(self, words: pointer[cython.const[Passage]]) -> cython.int:
-        """Look up the words that have the outline of a token. A last entry matches no word."""
+        """Look up the words that have the outline of a whole word. A last entry matches no word."""
         lookups = cast(pointer[Lookup], self.lookups.reserve((words.count + 1) * sizeof(Lookup)))
         count: size_t = 0
-        for word in range(words.count):
+        for word in range(words.count if self.outlines else 0):
             span = words.spans + word
             lookups[count] = Lookup(words.text + span.start, NULL, span.end - span.start, 0, 0, word)
             if span.token == TEXT:
