@@ -81,6 +81,13 @@ def test_graphemes(template):
     assert_same_text([precompiled(charsmap)], map("\n".join, in_parts(probes, 500)))
 
 
+def test_which_kinds_of_jamo_join():
+    """A short grapheme is swallowed with its mark, so the mark shows whether two jamo were one grapheme."""
+    kinds = "\u1100\u1161\u11a8가각"
+    charsmap = build_charsmap(dict.fromkeys(kinds, "x"))
+    assert_same_text([precompiled(charsmap)], (f"{left}{right}\u0327" for left in kinds for right in kinds))
+
+
 def test_white_space_is_stripped():
     steps = [{"type": "Strip", "strip_left": True, "strip_right": True}]
     assert_same_text(steps, (f"{character}a{character}" for character in EVERY_CHARACTER[:0x3100]))

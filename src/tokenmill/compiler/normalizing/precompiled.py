@@ -64,6 +64,8 @@ def _mark_graphemes(rules: Rules, keys: list[str]) -> None:
     for bit, kind in enumerate(JAMO):
         rules.traits[codes_in(f"after_{kind}_jamo")] |= 1 << bit
         rules.traits[codes_in(f"before_{kind}_jamo")] |= 1 << JAMO_KINDS + bit
+    # A leading jamo can precede a vowel, but not the trailing jamo that can follow one.
+    rules.traits[codes_in("before_leading_jamo")] ^= 1 << JAMO_KINDS + JAMO.index("vowel")
     prepending = codes_in("prepending")
     rules.flags[codes_in("extending")] |= CONTEXTUAL | LOOSE_START | LOOSE_END
     rules.flags[np.append(prepending, ord("\r"))] |= CONTEXTUAL | LOOSE_END
