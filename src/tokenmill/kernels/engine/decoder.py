@@ -15,6 +15,7 @@ from cython.cimports.cpython.buffer import (
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.cpython.number import PyNumber_Index
+from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcmp, memcpy
@@ -157,6 +158,9 @@ class Spool:
             count: cython.Py_ssize_t = 0
             for index in range(done, min(len(ids), done + CHUNK)):
                 prefetch(PyList_GET_ITEM(ids, index))
+            # The next chunk's pointers, eight to a cache line.
+            for index in range(done + CHUNK, min(len(ids), done + 2 * CHUNK), 8):
+                prefetch(PySequence_Fast_ITEMS(ids) + index)
             try:
                 while count < CHUNK and done + count < len(ids):
                     number: cython.Py_ssize_t = cast(object, PyList_GET_ITEM(ids, done + count))
