@@ -28,7 +28,7 @@ def read_files(
             raise InputError(f"{name} needs its {partner}; put the two in one folder")
     is_protobuf = PROTOBUF.match(data)
     is_json = name.endswith(".json") or data[:4096].removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
-    if not (is_protobuf or is_json):
+    if not (data and (is_protobuf or is_json)):  # The reader of rank files also reports an empty file.
         return rank_file.read(data, name, pattern, special_tokens)
     if pattern is not None or special_tokens is not None:
         raise InputError(f"{name} has its own pattern and special tokens; those options are for rank files")

@@ -37,8 +37,6 @@ class _File(msgspec.Struct):
 
 
 def read(data: bytes, name: str) -> Spec:
-    if not data:
-        raise InputError(f"{name} is empty; give a tokenizer file")
     with naming(name):
         try:
             return _read(msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=_File))

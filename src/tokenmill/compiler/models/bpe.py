@@ -9,7 +9,6 @@ from tokenmill.compiler.models.bpe_alphabet import Words, compile_alphabet, word
 from tokenmill.compiler.models.bpe_merges import (
     Merges,
     merge_rows,
-    merge_tables,
     rank_by_product,
     slots_of,
     stored_merges,
@@ -19,6 +18,7 @@ from tokenmill.compiler.models.preloads import preloads
 from tokenmill.kernels.models.bpe import BPE as BPEKernel
 from tokenmill.kernels.models.bpe import JOIN_BITS, JOIN_MULTIPLIER, store_outlines
 from tokenmill.kernels.models.lanes import PLACE_BITS  # type: ignore[attr-defined]
+from tokenmill.kernels.models.pairs import store_pairs
 from tokenmill.spec.models import BPE, FALLBACK_TOKENS
 from tokenmill.tables import Section
 
@@ -44,7 +44,6 @@ def compile_bpe(
         "random": bool(model.dropout),
     }
     section["joins"] = b"\xff" * (1 << JOIN_BITS >> 3)
-    section |= _whole_words(Words([], words.ids[:0]))
     whole = np.zeros(len(words.ids), bool)
     if regular := is_regular(model):
         merges, whole = _survey(section, merges, words)
@@ -59,7 +58,7 @@ def compile_bpe(
             section |= _openers(merges, starts, section["byte_symbols"])
     if regular:
         section["joins"] = _joins(merges, starts)
-    return section | merge_tables(merges)
+    return section | store_pairs(merges)
 
 
 def has_affixes(model: BPE) -> bool:
@@ -90,7 +89,7 @@ def _openers(merges: Merges, starts: NDArray[np.void], byte_symbols: NDArray[np.
 
 def _whole_words(words: Words) -> Section:
     """The words that `ignore_merges` makes one token, though merging would not."""
-    return words.table("words") | ({"outlines": store_outlines(words.texts)} if words.texts else {})
+    return {**words.table("words"), "outlines": store_outlines(words.texts)} if words.texts else {}
 
 
 def _survey(alphabet: Section, merges: Merges, words: Words) -> tuple[Merges, NDArray[np.bool_]]:
@@ -99,7 +98,7 @@ def _survey(alphabet: Section, merges: Merges, words: Words) -> tuple[Merges, ND
     In any word, the merges inside a token are those of its text alone. So no other merge can ever apply, and
     each token is the product of at most one that does.
     """
-    tables = {**alphabet, **merge_tables(merges)}
+    tables = {**alphabet, **store_pairs(merges)}
     tables.pop("missing_unknown", None)
     used = np.zeros(len(slots_of(tables)), bool)
     buffers = BPEKernel(tables, False).survey(words.texts, used)

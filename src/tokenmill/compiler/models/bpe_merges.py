@@ -1,4 +1,4 @@
-"""The merges of a BPE model as rows of numbers, and those rows as the tables of `kernels.models.pairs`."""
+"""The merges of a BPE model as rows of numbers, and how to read them back from `kernels.models.pairs`."""
 
 from operator import add, itemgetter
 
@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenmill.errors import InputError, LimitError
-from tokenmill.kernels.models.pairs import ID_BITS, NO_RANK, store_pairs  # type: ignore[attr-defined]
+from tokenmill.kernels.models.pairs import ID_BITS, NO_RANK  # type: ignore[attr-defined]
 from tokenmill.limits import MOST_MERGES
 from tokenmill.spec.models import BPE
 from tokenmill.tables import Section
 
+# The layout of the kernels' `Merge`.
 MERGE = np.dtype([("left", "u4"), ("right", "u4"), ("rank", "u4"), ("product", "u4")])
 
 Merges = NDArray[np.void]
@@ -30,7 +31,7 @@ def merge_rows(model: BPE, hidden: frozenset[int], ranks: list[int] | None) -> M
     except KeyError as error:
         raise InputError(f"a merge needs the token {error}, which is not in the vocabulary; add it") from None
     # A repeated merge keeps its last rank.
-    _, last = np.unique(_pairs_of(rows)[::-1], return_index=True)
+    _, last = np.unique(rows.view(np.uint64)[-2::-2], return_index=True)
     rows = rows[::-1][last]
     return rows[~np.isin(rows["product"], list(hidden))]
 
@@ -42,18 +43,12 @@ def rank_by_product(merges: Merges) -> None:
         merges["rank"] = merges["product"]
 
 
-def merge_tables(merges: Merges) -> Section:
-    rows = merges.copy()
-    rows.view(np.uint64)[::2] = _pairs_of(merges)  # The kernels' `Merge` has one number for the pair.
-    return store_pairs(rows)
-
-
 def slots_of(tables: Section) -> NDArray[np.uint64]:
     return np.frombuffer(tables["merges"], np.uint64)
 
 
 def stored_merges(tables: Section, chosen: NDArray[np.bool_] | None = None) -> Merges:
-    """The inverse of `merge_tables`. `chosen` picks from the `slots_of` the tables."""
+    """The inverse of `store_pairs`. `chosen` picks from the `slots_of` the tables."""
     slots, stride = slots_of(tables), 1 + tables["has_products"]
     places = stride * np.flatnonzero((slots & NO_RANK != NO_RANK if chosen is None else chosen)[::stride])
     merges, words = np.empty(len(places), MERGE), slots[places]
@@ -61,8 +56,3 @@ def stored_merges(tables: Section, chosen: NDArray[np.bool_] | None = None) -> M
         merges[column] = words >> int(shift) & int(NO_RANK)
     merges["product"] = slots[places + stride - 1] & int(NO_RANK)
     return merges
-
-
-def _pairs_of(merges: Merges) -> NDArray[np.uint64]:
-    pairs: NDArray[np.uint64] = merges["left"].astype(np.uint64) << int(ID_BITS) | merges["right"]
-    return pairs

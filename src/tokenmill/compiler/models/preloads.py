@@ -16,6 +16,6 @@ def preloads(words: list[bytes], ids: NDArray[np.uint32], chosen: NDArray[np.boo
     sizes = np.fromiter(map(len, words), np.int64, len(words))
     keys = np.empty(len(words), KEY)
     keys["word"], keys["size"] = words, sizes
-    kept = np.flatnonzero(chosen & (sizes > 0) & (sizes <= LONGEST_KEY))
+    kept = np.flatnonzero(chosen & (sizes <= LONGEST_KEY))
     kept = kept[np.argsort(ids[kept], kind="stable")[:MOST_PRELOADS]]
     return {"preload_keys": keys[kept].view(np.uint8), "preload_ids": ids[kept]}

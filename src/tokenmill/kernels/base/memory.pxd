@@ -12,8 +12,9 @@ cdef class Buffer:
     cdef int grow(self, size_t capacity) except -1 nogil
     cdef void* reserve_zeros(self, size_t capacity) except NULL
     cdef int reallocate(self, size_t capacity) except -1
-    cdef int map_pages(self, size_t capacity) except -1
-    cdef int remap_pages(self, size_t capacity) except -1
+    cdef int grow_pages(self, size_t capacity) except -1
+    cdef int map_pages(self, size) except -1
+    cdef int remap_pages(self, size) except -1
 
     cdef inline void* reserve(self, size_t capacity) except NULL nogil:
         # Make room for `capacity` bytes, keeping the contents. New bytes are not set.

@@ -52,10 +52,8 @@ class Buffer:
                 raise BufferError("a buffer cannot move while it is viewed")
             if capacity < HUGE_PAGE // 2:
                 self.reallocate(capacity)
-            elif REMAPS and self.pages is not None:
-                self.remap_pages(capacity)
             else:
-                self.map_pages(capacity)
+                self.grow_pages(capacity)
         self.capacity = capacity
         return 0
 
@@ -74,17 +72,19 @@ class Buffer:
         self.data = cast(pointer[uint8_t], data)
         return 0
 
-    def map_pages(self, capacity: size_t) -> cython.int:
-        size = _mapped_size(capacity)
+    def grow_pages(self, capacity: size_t) -> cython.int:
+        """Whole huge pages, with one to spare for alignment."""
+        size = ((int(capacity) + PADDING) // HUGE_PAGE + 2) * HUGE_PAGE
         try:
-            # Only a mapping with the default access can be resized.
-            pages = (
-                mmap.mmap(-1, size, mmap.MAP_PRIVATE)
-                if REMAPS
-                else mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-            )
+            return self.remap_pages(size) if REMAPS and self.pages is not None else self.map_pages(size)
         except (OSError, OverflowError) as error:
             raise MemoryError(f"cannot allocate {size:,} bytes") from error
+
+    def map_pages(self, size: "Any") -> cython.int:
+        # Only a mapping with the default access can be resized.
+        pages = (
+            mmap.mmap(-1, size, mmap.MAP_PRIVATE) if REMAPS else mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+        )
         _ask_for_huge_pages(pages)
         data = cast(pointer[uint8_t], (cast(uintptr_t, address_of(pages)) + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1))
         if self.capacity:
@@ -94,14 +94,10 @@ class Buffer:
         self.data, self.pages = data, pages
         return 0
 
-    def remap_pages(self, capacity: size_t) -> cython.int:
+    def remap_pages(self, size: "Any") -> cython.int:
         """Grow with no copy, so that a large buffer is never in memory twice."""
         offset: size_t = self.data - cast(pointer[uint8_t], address_of(self.pages))
-        size = _mapped_size(capacity)
-        try:
-            self.pages.resize(size)
-        except (OSError, OverflowError) as error:
-            raise MemoryError(f"cannot allocate {size:,} bytes") from error
+        self.pages.resize(size)
         self.data = cast(pointer[uint8_t], address_of(self.pages)) + offset
         return 0
 
@@ -111,11 +107,6 @@ class Buffer:
 
     def __releasebuffer__(self, view: pointer[Py_buffer]) -> None:
         self.exports -= 1
-
-
-def _mapped_size(capacity: int) -> int:
-    """Whole huge pages, with one to spare for alignment."""
-    return ((capacity + PADDING) // HUGE_PAGE + 2) * HUGE_PAGE
 
 
 def _ask_for_huge_pages(pages: mmap.mmap) -> None:

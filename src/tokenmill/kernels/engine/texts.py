@@ -8,10 +8,10 @@ import cython
 from cython import bint, cast, declare, pointer, size_t, sizeof
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_GET_SIZE
 from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
-from cython.cimports.libc.stdint import INT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from cython.cimports.libc.stdint import INT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenmill.kernels.base.memory import Buffer, address_of, size_of
-from cython.cimports.tokenmill.kernels.base.native import is_ascii, likely, load64, store32, unlikely
+from cython.cimports.tokenmill.kernels.base.native import is_ascii, likely, store32, unlikely
 from cython.cimports.tokenmill.kernels.base.utf8 import REPLACEMENT, read_character, write_character
 from cython.cimports.tokenmill.kernels.stages.stage import Origin, Seam
 
@@ -24,9 +24,8 @@ if TYPE_CHECKING:
 
 Unit = cython.fused_type(uint8_t, uint16_t, uint32_t)
 
-# The UTF-8 of each 16-bit character, with its length or SURROGATE in the top byte. Filled on first use.
+# The UTF-8 of each 16-bit character, with its length in the top byte. Filled on first use.
 _spellings = declare(uint32_t[0x10000])
-SURROGATE = declare(cython.const[uint32_t], 0x04000000)  # No character's spelling has this bit.
 
 
 @cython.final
@@ -122,7 +121,7 @@ def _fill_spellings() -> cython.void:
     code: uint32_t
     for code in range(0x10000):
         size = write_character(cast(pointer[uint8_t], _spellings + code), code)
-        _spellings[code] |= SURROGATE if _is_surrogate(code) else size << 24
+        _spellings[code] |= size << 24
 
 
 @cython.cfunc
@@ -181,31 +180,29 @@ def write_utf8(
 def _transcode(units: pointer[Unit], count: size_t, out: pointer[uint8_t]) -> size_t:
     """Sixteen units at a time: narrowed if they are ASCII, by table if none is wide or a surrogate."""
     narrow = declare(uint8_t[16])
-    width: size_t = sizeof(units[0])
-    each_unit: uint64_t = ~cast(uint64_t, 0) // ((cast(uint64_t, 1) << 8 * width) - 1)
     size: size_t = 0
     at: size_t = 0
     while at < count:
-        end = min(at + 16, count)
         if at + 16 <= count:
-            union: uint64_t = 0
-            for index in range(2 * width):
-                union |= load64(cast(pointer[uint8_t], units + at) + 8 * index)
-            if not union & ~(each_unit * 0x7F):
+            union: Unit = 0
+            awkward: Unit = 0
+            for index in range(16):
+                union |= units[at + index]
+                awkward |= _is_surrogate(units[at + index]) | (units[at + index] > 0xFFFF)
+            if union < 0x80:
                 for index in range(16):
                     narrow[index] = units[at + index]
                 memcpy(out + size, narrow, 16)
-                size, at = size + 16, end
+                size, at = size + 16, at + 16
                 continue
-            if width < 4 or not union & ~(each_unit * 0xFFFF):
-                seen: uint32_t = 0
-                written = size
+            if not awkward:
                 for index in range(16):
                     spelling = _spellings[units[at + index]]
-                    store32(out + written, spelling)
-                    written, seen = written + (spelling >> 24), seen | spelling
-                if likely(not seen & SURROGATE):
-                    size, at = written, end
+                    store32(out + size, spelling)
+                    size += spelling >> 24
+                at += 16
+                continue
+        end = min(at + 16, count)
         while at < end:
             code: uint32_t = units[at]
             at += 1

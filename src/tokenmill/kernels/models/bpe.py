@@ -70,8 +70,8 @@ class BPE(Model):
 
     def __init__(self, tables: Section, locating: bool) -> None:
         super().__init__(tables, locating)
-        self.whole_words = WordTable(part_of(tables, "words"))
         if "outlines" in tables:
+            self.whole_words = WordTable(part_of(tables, "words"))
             self.outlines = cast(pointer[uint8_t], address_of(tables["outlines"]))
         self.joins = cast(pointer[uint8_t], address_of(tables["joins"]))
         self.join_multiplier, self.join_shift = JOIN_MULTIPLIER, 64 - JOIN_BITS
@@ -144,7 +144,8 @@ class BPE(Model):
             if span.token == TEXT:
                 bit = _outline(lookups[count].word, lookups[count].size)
                 count += self.outlines[bit >> 3] >> (bit & 7) & 1
-        self.whole_words.find(lookups, count)
+        if count:
+            self.whole_words.find(lookups, count)
         lookups[count].place = words.count
         return 0
 

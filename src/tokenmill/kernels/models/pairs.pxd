@@ -6,7 +6,8 @@ cpdef enum:
     PILOT_BITS = 10
 
 cdef struct Merge:
-    uint64_t pair
+    uint32_t left
+    uint32_t right
     uint32_t rank
     uint32_t product
 

@@ -70,7 +70,7 @@ def _fill(pairs: Pairs, merges: pointer[Merge], count: size_t) -> bint:
     taken = cast(pointer[uint8_t], links + count)
     largest: uint32_t = 0
     for index in range(count):
-        bucket = bucket_of(address(pairs), merges[index].pair)
+        bucket = bucket_of(address(pairs), pair_of(merges[index].left, merges[index].right))
         links[index], heads[bucket] = heads[bucket], index + 1
         sizes[bucket] += 1
         largest = max(largest, sizes[bucket])
@@ -93,14 +93,15 @@ def _fill(pairs: Pairs, merges: pointer[Merge], count: size_t) -> bint:
 def _place(
     pairs: pointer[Pairs], bucket: uint64_t, members: pointer[Merge], size: size_t, taken: pointer[uint8_t]
 ) -> bint:
-    places = declare(uint64_t[32])
+    places, keys = declare(uint64_t[32]), declare(uint64_t[32])
     marks: uint32_t = 0
     for index in range(size):
-        marks |= marks_of(pairs, members[index].pair)
+        keys[index] = pair_of(members[index].left, members[index].right)
+        marks |= marks_of(pairs, keys[index])
     for entry in range(marks, marks + (cast(uint64_t, 1) << PILOT_BITS)):
         placed: size_t = 0
         while placed < size:
-            places[placed] = place_of(pairs, members[placed].pair, entry)
+            places[placed] = place_of(pairs, keys[placed], entry)
             if taken[places[placed]]:
                 break
             taken[places[placed]] = True
@@ -108,9 +109,9 @@ def _place(
         if placed == size:
             cast(pointer[uint32_t], pairs.buckets)[bucket] = entry
             for index in range(size):
-                slot = cast(pointer[Slot], find_slot(pairs, members[index].pair))
+                slot = cast(pointer[Slot], find_slot(pairs, keys[index]))
                 slot[pairs.has_products] = members[index].product
-                slot[0] = members[index].pair << ID_BITS | members[index].rank
+                slot[0] = keys[index] << ID_BITS | members[index].rank
             return True
         for index in range(placed):
             taken[places[index]] = False
